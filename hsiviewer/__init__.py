@@ -1,0 +1,42 @@
+"""Find anomalies in hyperspectral images.
+
+cube = hsiviewer.open_cube("scene.hdr")
+result = hsiviewer.detect(cube, "svdd", background=mask)
+hsiviewer.export(result, "out")
+"""
+
+from hsiviewer.algorithms.detectors import DETECTORS
+from hsiviewer.analysis.background_check import check_background
+from hsiviewer.analysis.detections import Detection
+from hsiviewer.analysis.export import export
+from hsiviewer.analysis.recipe import Recipe
+from hsiviewer.analysis.result import Result
+from hsiviewer.analysis.run import detect
+from hsiviewer.errors import Cancelled, InputError
+from hsiviewer.formats import open_cube
+from hsiviewer.imaging.cube import Cube
+from hsiviewer.imaging.demo import DEMO_REGIONS, demo_cube
+from hsiviewer.imaging.region import Region
+from hsiviewer.imaging.shapes import Ellipse, Polygon, Rectangle, Stroke
+
+__version__ = "0.1.0"
+__all__ = [
+    "DEMO_REGIONS",
+    "DETECTORS",
+    "Cancelled",
+    "Cube",
+    "Detection",
+    "Ellipse",
+    "InputError",
+    "Polygon",
+    "Recipe",
+    "Rectangle",
+    "Region",
+    "Result",
+    "Stroke",
+    "check_background",
+    "demo_cube",
+    "detect",
+    "export",
+    "open_cube",
+]

@@ -1,0 +1,3 @@
+from hsiviewer.cli import main
+
+main(prog_name="hsiviewer")

@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: kernels, scaling, solvers, thresholds and the detectors."""

@@ -1,0 +1,27 @@
+"""The array type and the few row-wise operations that the algorithms share."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+Array = NDArray[Any]
+
+
+def squared_norms(rows: Array) -> Array:
+    norms: Array = np.einsum("...j,...j->...", rows, rows)
+    return norms
+
+
+def centred(spectra: Array, origin: Array, dtype: DTypeLike) -> Array:
+    """Subtract before narrowing, so that a large offset costs no precision."""
+    wide = np.result_type(spectra.dtype, dtype)
+    values = spectra.astype(wide)
+    values -= origin.astype(wide)
+    return values.astype(dtype, copy=False)
+
+
+def spans(length: int, most: int) -> list[slice]:
+    """Cut a range into near-equal slices of at most `most`."""
+    count = -(-length // max(1, most))
+    return [slice(length * i // count, length * (i + 1) // count) for i in range(count)]

@@ -1,0 +1,107 @@
+"""What the kernel detectors share: the training sample, its scaling, and the kernel."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from hsiviewer.algorithms.arrays import Array
+from hsiviewer.algorithms.detectors.base import Block, Detector, Model, Sample, Training
+from hsiviewer.algorithms.detectors.parameters import (
+    Degree,
+    KernelChoice,
+    SampleLimit,
+    ScalingChoice,
+    Sigma,
+)
+from hsiviewer.algorithms.diagnostics import Diagnostics, rademacher_complexity
+from hsiviewer.algorithms.gram import Gram, KernelGram
+from hsiviewer.algorithms.kernels import Kernel, Linear, Polynomial, Rbf, median_distance
+from hsiviewer.algorithms.scaling import Scaling
+from hsiviewer.algorithms.statistics import NO_VARIETY, shrinkage_note
+from hsiviewer.errors import InputError
+from hsiviewer.work import Work
+
+
+@dataclass(frozen=True)
+class KernelSpace:
+    """Training spectra, scaled, with the kernel that compares them."""
+
+    kernel: Kernel
+    scaling: Scaling
+    spectra: Array
+    sample: Sample  # the same, unscaled
+    settings: Mapping[str, Any]
+    notes: tuple[str, ...]
+    work: Work
+
+    @cached_property
+    def gram(self) -> Gram:
+        return KernelGram(self.kernel, self.spectra, self.work)
+
+    def model(
+        self,
+        score: Callable[[Array], Array],
+        dtype: Any,
+        settings: Mapping[str, Any] | None = None,
+        notes: tuple[str, ...] = (),
+        gram: Gram | None = None,
+        **findings: Any,
+    ) -> Model:
+        """Wrap a function of scaled spectra, adding the diagnostics that every kernel has."""
+        gram, scaling = gram or self.gram, self.scaling
+        diagnostics = Diagnostics(
+            training_count=len(self.spectra),
+            training_pixels=self.sample.pixels,
+            mean_spectrum=self.sample.spectra.mean(axis=0),
+            rademacher_complexity=rademacher_complexity(gram),
+            feature_radius=float(np.sqrt(gram.diagonal.max())),
+            **findings,
+        )
+
+        def score_block(block: Block) -> Array:
+            return score(scaling(block.spectra, dtype))
+
+        return Model(score_block, {**self.settings, **(settings or {})}, diagnostics, self.notes + notes)
+
+
+class KernelDetector(Detector):
+    width: ClassVar[float] = 0.5  # the automatic σ, in median distances between training spectra
+
+    kernel: KernelChoice = "rbf"
+    sigma: Sigma = None
+    degree: Degree = 2
+    scaling: ScalingChoice = "whiten"
+    max_samples: SampleLimit = None
+
+    def sample_limit(self) -> int:
+        return self.max_samples or 1000
+
+    def uses(self, parameter: str) -> bool:
+        return {"sigma": "rbf", "degree": "polynomial"}.get(parameter, self.kernel) == self.kernel
+
+    def _space(self, training: Training, sample: Sample | None = None, band_share: float = 1) -> KernelSpace:
+        sample = sample or training.background(self.sample_limit())
+        count, bands = sample.pool.shape
+        if not np.ptp(sample.pool, axis=0).any():
+            raise InputError(NO_VARIETY)
+        scaling = Scaling.learn(self.scaling, sample.pool)
+        if self.scaling == "none" and self.kernel == "polynomial":
+            scaling = Scaling(np.zeros(bands))  # the one kernel that depends on the origin
+        spectra = scaling(sample.spectra)
+        settings: dict[str, Any] = {"max_samples": len(spectra)}
+        kernel: Kernel = Linear() if self.kernel == "linear" else Polynomial(self.degree)
+        if self.kernel == "rbf":
+            settings["sigma"] = self.sigma or self.width * band_share**0.5 * median_distance(spectra)
+            kernel = Rbf(settings["sigma"])
+        notes = (shrinkage_note(count, bands),) if self.scaling == "whiten" and count <= bands else ()
+        return KernelSpace(kernel, scaling, spectra, sample, settings, notes, training.work)
+
+    def _refuse_beyond(self, limit: int, training: Training) -> None:
+        if (count := min(training.count, self.sample_limit())) > limit:
+            raise InputError(
+                f"{self.title} needs the whole Gram matrix, which limits it to {limit:,} training pixels, "
+                f"not {count:,}; lower max_samples, or use SVDD."
+            )

@@ -1,0 +1,97 @@
+"""Gurram, Kwon and Han, "Sparse Kernel-Based Hyperspectral Anomaly Detection" (2012)."""
+
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from hsiviewer.algorithms.arrays import Array
+from hsiviewer.algorithms.detectors.base import Model, Training
+from hsiviewer.algorithms.detectors.kernel_detector import KernelSpace
+from hsiviewer.algorithms.detectors.parameters import Budget, Gap, Slider
+from hsiviewer.algorithms.detectors.sphere_detector import (
+    SphereDetector,
+    checked_budget,
+    search_findings,
+    sphere_model,
+)
+from hsiviewer.algorithms.gram import Gram, KernelGram, MixedGram
+from hsiviewer.algorithms.kernel_weights import WeightSolver
+from hsiviewer.algorithms.kernels import Anchors
+from hsiviewer.algorithms.sphere import Sphere
+
+
+class Skad(SphereDetector):
+    """SVDD with Σμ_l K_l, where each K_l sees a random subset of B bands and most μ_l end at zero."""
+
+    name = "skad"
+    title = "SKAD"
+    advice = "When some bands are noisy: it blends the few random band subsets that fit the background best."
+
+    budget: Budget = None
+    subsets: Annotated[
+        int,
+        Field(ge=1, le=500, title="Subsets", description="How many random band subsets compete."),
+        Slider(5, 200),
+    ] = 50
+    gap: Gap = 2e-3
+
+    def fit(self, training: Training) -> Model:
+        sample = training.background(self.sample_limit())
+        bands = sample.spectra.shape[1]
+        budget, bound = checked_budget(self.budget, bands, "bands"), self._bound(len(sample.spectra))
+        space = self._space(training, sample, band_share=budget / bands)
+        random, kernel = np.random.default_rng(training.seed), space.kernel
+        subsets = np.sort([random.permutation(bands)[:budget] for _ in range(self.subsets)])
+        family = _SubsetKernels(space, subsets)
+        learnt = WeightSolver(family, bound, self.gap, training.work).solve()
+        sphere, used = learnt.sphere, np.flatnonzero(learnt.weights)
+        support, alpha = space.spectra[sphere.support], sphere.alpha[sphere.support]
+        terms = [(learnt.weights[i], subsets[i], Anchors(kernel, support[:, subsets[i]])) for i in used]
+
+        def score(spectra: Array) -> Array:
+            distances, stretch = np.full(len(spectra), sphere.centre_norm), np.full(len(spectra), np.inf)
+            by_band = np.ascontiguousarray(spectra.T)
+            for share, subset, anchors in terms:
+                seen = by_band[subset].T
+                across, own_stretch = anchors.combine(seen, alpha)
+                distances += share * (kernel.diagonal(seen) - 2 * across)
+                stretch = np.minimum(stretch, own_stretch)
+            return np.asarray(distances * stretch)
+
+        return sphere_model(
+            space,
+            sphere,
+            score,
+            np.result_type(*(anchors.dtype for _, _, anchors in terms)),
+            {"C": bound, "budget": budget},
+            gram=family.gram(learnt.weights),
+            kernel_weights=learnt.weights,
+            band_weights=np.bincount(subsets.ravel(), learnt.weights.repeat(budget), bands),
+            **search_findings(learnt, self.gap),
+        )
+
+
+class _SubsetKernels:
+    def __init__(self, space: KernelSpace, subsets: Array) -> None:
+        self._space, self._subsets, self.size = space, subsets, len(subsets)
+
+    def _gram(self, subset: Array, pixels: Array | slice) -> Gram:
+        return KernelGram(self._space.kernel, self._space.spectra[pixels][:, subset], self._space.work)
+
+    def gram(self, weights: Array) -> Gram:
+        used = np.flatnonzero(weights)
+        grams = self._space.work.map(lambda i: self._gram(self._subsets[i], slice(None)), list(used))
+        return MixedGram(grams, weights[used], self._space.work)
+
+    def spreads(self, sphere: Sphere, pixels: Array) -> tuple[Array, Array]:
+        involved = np.union1d(sphere.support, pixels)
+        alpha, asked = sphere.alpha[involved], np.searchsorted(involved, pixels)
+
+        def spread(subset: Array) -> tuple[float, Array]:
+            gram = self._gram(subset, involved)
+            across = gram.times(np.flatnonzero(alpha), alpha[alpha > 0])
+            return alpha @ (gram.diagonal - across), (gram.diagonal - 2 * across)[asked]
+
+        values, slopes = zip(*self._space.work.map(spread, list(self._subsets)), strict=True)
+        return np.array(values), np.array(slopes).T

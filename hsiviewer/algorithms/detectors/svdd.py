@@ -1,0 +1,29 @@
+"""Tax and Duin, "Support Vector Data Description" (2004)."""
+
+import numpy as np
+
+from hsiviewer.algorithms.arrays import Array
+from hsiviewer.algorithms.detectors.base import Model, Training
+from hsiviewer.algorithms.detectors.sphere_detector import SphereDetector, sphere_model
+from hsiviewer.algorithms.kernels import Anchors
+from hsiviewer.algorithms.sphere import enclose
+
+
+class Svdd(SphereDetector):
+    """The squared distance from the sphere's centre: k(x,x) − 2Σα_i k(x,x_i) + αᵀKα."""
+
+    name = "svdd"
+    title = "SVDD"
+    advice = "For large scenes and large backgrounds: it keeps only the pixels on the background's edge."
+
+    def fit(self, training: Training) -> Model:
+        space = self._space(training)
+        bound, kernel = self._bound(len(space.spectra)), space.kernel
+        sphere = enclose(space.gram, bound, training.work)
+        anchors, alpha = Anchors(kernel, space.spectra[sphere.support]), sphere.alpha[sphere.support]
+
+        def score(spectra: Array) -> Array:
+            across, stretch = anchors.combine(spectra, alpha)
+            return np.asarray((kernel.diagonal(spectra) - 2 * across + sphere.centre_norm) * stretch)
+
+        return sphere_model(space, sphere, score, anchors.dtype, {"C": bound})

@@ -1,0 +1,1 @@
+"""From a cube and a recipe to scores, detections and exports."""

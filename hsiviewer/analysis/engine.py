@@ -1,0 +1,135 @@
+"""Streams a cube through a model: blocks, halos and masking, in bounded memory."""
+
+import math
+import operator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from hsiviewer.algorithms.arrays import Array, spans
+from hsiviewer.algorithms.detectors.base import BLOCK_PIXELS, Block, Model
+from hsiviewer.algorithms.statistics import DeflatedMoments, Moments
+from hsiviewer.imaging.blocks import Window, extent, grown, overlap, squares, strips, whole, within
+from hsiviewer.imaging.cube import Cube
+from hsiviewer.work import Work
+
+PILOT_PIXELS = 3000
+COARSE_PIXELS = 12_000
+LARGEST_SCORE = float(np.finfo(np.float32).max)
+
+
+@dataclass(frozen=True)
+class Watcher:
+    """Someone looking at `view`, who wants scores there first. `show` gets the scores so far, to copy."""
+
+    view: Window
+    show: Callable[[Array], object]
+
+
+@dataclass(frozen=True)
+class Engine:
+    cube: Cube
+    bands: Array
+    valid: Array  # (rows, cols)
+    usable: Array  # valid, and neither excluded nor a target
+    block_pixels: int | None = None  # overrides each model's own choice
+
+    def spectra(self, pixels: Array) -> Array:
+        return self.cube.gather(pixels, self.bands).astype(np.float64)
+
+    def moments(self, pixels: Array, work: Work) -> Moments:
+        moments_of: Callable[[Array], Moments] = Moments.of
+        if len(pixels) > 20 * PILOT_PIXELS:
+            pilot = pixels[np.linspace(0, len(pixels) - 1, PILOT_PIXELS, dtype=int)]
+            moments_of = DeflatedMoments(Moments.of(self.cube.gather(pilot, self.bands)))
+
+        def of_block(span: slice) -> Moments:
+            return moments_of(self.cube.gather(pixels[span], self.bands))
+
+        return reduce(
+            operator.add, work.stream(of_block, spans(len(pixels), self.block_pixels or 2 * BLOCK_PIXELS))
+        )
+
+    def score(self, model: Model, work: Work, watcher: Watcher | None = None) -> Array:
+        """float32 (rows, cols), NaN where invalid."""
+        scores = np.full(self.valid.shape, np.nan, np.float32)
+        windows = self._windows(model, whole(scores.shape))
+        if watcher:
+            windows.sort(key=lambda window: overlap(window, watcher.view) is None)
+            self._sketch(model, scores, watcher, work)
+        for window, values in self._stream(model, windows, self.valid, work):
+            scores[window][self.valid[window]] = values
+            if watcher:
+                watcher.show(scores)
+        return scores
+
+    def score_window(self, model: Model, window: Window, work: Work, wanted: Array | None = None) -> Array:
+        """Scores for one window, NaN outside the scene-sized mask `wanted`."""
+        wanted = self.valid if wanted is None else wanted
+        scores = np.full(extent(window), np.nan, np.float32)
+        for part, values in self._stream(model, self._windows(model, window), wanted, work):
+            scores[within(part, window)][wanted[part]] = values
+        return scores
+
+    def score_pixels(self, model: Model, pixels: Array, work: Work) -> Array:
+        """Scores at these sorted flat indexes."""
+        if not model.halo:
+            blocks = spans(len(pixels), self.block_pixels or model.block_pixels)
+            return np.concatenate(work.map(lambda span: self._score_loose(model, pixels[span]), blocks))
+        wanted = np.zeros(self.valid.shape, bool)
+        wanted.flat[pixels] = True
+        rows, cols = np.divmod(pixels, self.cube.shape[1])
+        window = slice(rows.min(), rows.max() + 1), slice(cols.min(), cols.max() + 1)
+        return np.asarray(self.score_window(model, window, work.part(0, 0), wanted)[wanted[window]])
+
+    def _windows(self, model: Model, area: Window) -> list[Window]:
+        cut = squares if model.halo else strips
+        corner = slice(-area[0].start, 0), slice(-area[1].start, 0)
+        return [
+            within(window, corner) for window in cut(extent(area), self.block_pixels or model.block_pixels)
+        ]
+
+    def _stream(
+        self, model: Model, windows: list[Window], wanted: Array, work: Work
+    ) -> Iterator[tuple[Window, Array]]:
+        def score(window: Window) -> tuple[Window, Array]:
+            outer = grown(window, model.halo, self.valid.shape)
+            values, valid = self.cube.read(outer, self.bands), self.valid[outer]
+            values[~valid] = 0
+            return window, _narrowed(
+                model.score(Block(values, valid, self.usable[outer], within(window, outer), wanted[window]))
+            )
+
+        return work.stream(score, [window for window in windows if wanted[window].any()])
+
+    def _score_loose(self, model: Model, pixels: Array) -> Array:
+        """For models that look at one pixel at a time, any pixels can stand in a row."""
+        everywhere = np.ones((1, len(pixels)), bool)
+        values = self.cube.gather(pixels, self.bands)[None]
+        return _narrowed(
+            model.score(Block(values, everywhere, everywhere, whole(everywhere.shape), everywhere))
+        )
+
+    def _sketch(self, model: Model, scores: Array, watcher: Watcher, work: Work) -> None:
+        """A coarse first answer for a large view."""
+        rows, cols = extent(watcher.view)
+        step = math.isqrt(rows * cols // COARSE_PIXELS)
+        if model.halo or step < 4:
+            return
+        down, across = np.nonzero(self.valid[watcher.view][::step, ::step])
+        if not len(down):
+            return
+        pixels = (
+            (down * step + watcher.view[0].start) * scores.shape[1] + across * step + watcher.view[1].start
+        )
+        coarse = np.full((-(-rows // step), -(-cols // step)), np.nan, np.float32)
+        coarse[down, across] = self.score_pixels(model, pixels, work)
+        fine = coarse.repeat(step, axis=0).repeat(step, axis=1)[:rows, :cols]
+        np.copyto(scores[watcher.view], fine, where=self.valid[watcher.view])
+        watcher.show(scores)
+
+
+def _narrowed(scores: Array) -> Array:
+    return np.minimum(scores, LARGEST_SCORE).astype(np.float32)

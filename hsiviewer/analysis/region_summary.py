@@ -1,0 +1,28 @@
+"""How large a region is, and what its spectra look like."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hsiviewer.algorithms.arrays import Array
+from hsiviewer.imaging.cube import Cube
+from hsiviewer.imaging.region import Region
+
+SAMPLE = 4000
+
+
+@dataclass(frozen=True)
+class RegionSummary:
+    pixels: int  # with data in all of the bands
+    mean: Array  # for each band of the cube; NaN for those not in use
+    spread: Array
+
+
+def summarize(cube: Cube, region: Region, bands: Array) -> RegionSummary:
+    pixels = np.flatnonzero(region.mask(cube.shape) & cube.valid_mask(bands))
+    mean, spread = np.full((2, cube.shape[2]), np.nan)
+    if len(pixels) and len(bands):
+        sample = np.sort(np.random.default_rng(0).choice(pixels, min(len(pixels), SAMPLE), replace=False))
+        spectra = cube.gather(sample, bands).astype(np.float64)
+        mean[bands], spread[bands] = spectra.mean(axis=0), spectra.std(axis=0)
+    return RegionSummary(len(pixels), mean, spread)

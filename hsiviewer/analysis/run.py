@@ -1,0 +1,141 @@
+"""The one path from a cube to a result, for the window, the command line and the API."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from hsiviewer.algorithms.arrays import Array
+from hsiviewer.algorithms.detectors import DEFAULT_DETECTOR, make_detector
+from hsiviewer.algorithms.detectors.base import Model
+from hsiviewer.algorithms.diagnostics import Diagnostics
+from hsiviewer.analysis.calibration import CrossFit, can_hold_out, hold_out, independent
+from hsiviewer.analysis.engine import Watcher
+from hsiviewer.analysis.local_training import score_locally
+from hsiviewer.analysis.recipe import Recipe
+from hsiviewer.analysis.result import Result, threshold_fields
+from hsiviewer.analysis.selection import select
+from hsiviewer.analysis.training import SceneTraining
+from hsiviewer.errors import InputError
+from hsiviewer.formats import open_cube
+from hsiviewer.imaging.cube import Cube
+from hsiviewer.imaging.region import Region, Role
+from hsiviewer.work import Work, serial_blas
+
+Area = Array | Region | Iterable[Region | Array] | None
+FITTED = 0.35  # the share of the progress bar that fitting gets
+
+
+def detect(
+    cube: Cube | Array | str | os.PathLike[str],
+    detector: str | Recipe = DEFAULT_DETECTOR,
+    *,
+    background: Area = None,
+    target: Area = None,
+    exclude: Area = None,
+    bands: Iterable[int] | None = None,
+    local_tile: int | None = None,
+    seed: int | None = None,
+    rule: str | None = None,
+    rate: float | None = None,
+    delta: float | None = None,
+    threshold: float | None = None,
+    progress: Callable[[float], object] | None = None,
+    cancel: threading.Event | None = None,
+    watcher: Watcher | None = None,
+    block_pixels: int | None = None,
+    **parameters: Any,
+) -> Result:
+    """Score every pixel of a cube, a (rows, cols, bands) array or a file.
+
+    `detector` is a name or a whole recipe, which the other arguments then amend. `background`,
+    `target` and `exclude` take (rows, cols) masks or regions. `progress` hears a fraction from 0
+    to 1. Setting `cancel` raises Cancelled within one block. Bad input raises InputError.
+    """
+    if not isinstance(cube, Cube):
+        cube = open_cube(cube) if isinstance(cube, str | os.PathLike) else Cube.from_array(cube)
+    recipe = detector if isinstance(detector, Recipe) else Recipe(detector=make_detector(detector))
+    areas: dict[Role, Area] = {"background": background, "target": target, "exclude": exclude}
+    regions = [region for region in recipe.regions if areas[region.role] is None]
+    regions += [region for role, area in areas.items() for region in _regions(area, role, cube)]
+    given = {"bands": None if bands is None else _indexes(bands), "local_tile": local_tile, "seed": seed}
+    given = {name: value for name, value in given.items() if value is not None}
+    recipe = recipe.with_parameters(**parameters)
+    recipe = recipe.changed(regions=regions, **given, **threshold_fields(rule, rate, delta, threshold))
+    recipe.resolved_rule  # noqa: B018  (refuses before the work, not after)
+    if recipe.local_tile and not recipe.detector.trained:
+        raise InputError(f"{recipe.detector.title} is local already; turn local training off.")
+    work = Work(progress, cancel)
+    with serial_blas():
+        cube.survey(work.part(0, 0.1))
+        result = _run(select(cube, recipe, work.part(0.1, FITTED), block_pixels), recipe, work, watcher)
+    work.report(1.0)
+    return result
+
+
+def _run(training: SceneTraining, recipe: Recipe, work: Work, watcher: Watcher | None) -> Result:
+    detector, engine, drawn = recipe.detector, training.engine, recipe.has("background")
+    held_pixels, cross_fit = training.ground.pixels, None
+    if drawn and detector.trained and training.count >= 2 * detector.least_pixels:
+        if recipe.local_tile or can_hold_out(detector, training):
+            training, held_pixels = hold_out(detector, training)
+        else:
+            cross_fit = CrossFit(detector, training)
+    if recipe.local_tile:
+        scores, model = score_locally(detector, training, recipe.local_tile, work.part(0.1, 0.99), watcher)
+        model = replace(model, settings={}, diagnostics=Diagnostics(training.count))
+    else:
+        model = cross_fit.fit() if cross_fit else detector.fit(training)
+        scores = engine.score(model, work.part(FITTED, 0.85 if cross_fit else 0.99), watcher)
+    held_out, notes = None, model.notes
+    if drawn:
+        held_out = (
+            cross_fit.held_out_scores(work.part(0.85, 0.99)) if cross_fit else scores.ravel()[held_pixels]
+        )
+        if not len(held_out):
+            held_out = scores.ravel()[training.ground.pixels]
+            notes += ("The background is too small to hold any out, so the false-alarm rate is not assured.",)
+        held_out = independent(held_out)
+    scores.flags.writeable = False
+    return Result(
+        cube=engine.cube,
+        recipe=recipe,
+        scores=scores,
+        bands=engine.bands,
+        settings={name: value for name, value in detector if detector.uses(name)} | dict(model.settings),
+        diagnostics=model.diagnostics,
+        fit_notes=notes,
+        ranked=np.sort(scores[engine.valid]),
+        held_out=held_out,
+        farthest=_farthest(scores, model, training),
+    )
+
+
+def _farthest(scores: Array, model: Model, training: SceneTraining) -> float:
+    pixels = model.diagnostics.training_pixels
+    return float(scores.ravel()[training.ground.pixels if pixels is None else pixels].max())
+
+
+def _regions(area: Area, role: Role, cube: Cube) -> list[Region]:
+    if area is None:
+        return []
+    if isinstance(area, Region):
+        return [area.changed(role=role)]
+    if not isinstance(area, np.ndarray):
+        parts = list(area)
+        if all(isinstance(part, Region) or np.ndim(part) == 2 for part in parts):
+            return [region for part in parts for region in _regions(part, role, cube)]
+        area = np.asarray(parts)
+    if area.shape != cube.shape[:2]:
+        raise InputError(
+            f"The {role} mask has shape {area.shape}; give one of the cube's shape, {cube.shape[:2]}."
+        )
+    return [Region.from_mask(np.nan_to_num(area) != 0, role)]
+
+
+def _indexes(bands: Iterable[int]) -> list[int]:
+    chosen = np.asarray(list(bands))
+    return list((np.flatnonzero(chosen) if chosen.dtype == bool else chosen).tolist())

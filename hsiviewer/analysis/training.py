@@ -1,0 +1,88 @@
+"""The pixels that a detector learns from, and how they are thinned."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hsiviewer.algorithms.arrays import Array
+from hsiviewer.algorithms.detectors.base import Sample
+from hsiviewer.algorithms.statistics import TRIMMED_SHARE, Moments, robust_distance, typical
+from hsiviewer.analysis.engine import Engine
+from hsiviewer.work import Work
+
+POOL = 4000  # pixels from which scaling is learnt and outliers are judged
+MOST_GUARANTEED = 20  # training pixels that each separate area is sure to get
+
+
+@dataclass(frozen=True)
+class PixelSet:
+    """Sorted flat indexes. If they were drawn, `areas` numbers the separate area that each lies in."""
+
+    pixels: Array
+    areas: Array | None = None
+
+    def __len__(self) -> int:
+        return len(self.pixels)
+
+    def __getitem__(self, chosen: Array) -> "PixelSet":
+        return PixelSet(self.pixels[chosen], None if self.areas is None else self.areas[chosen])
+
+    def draw(self, count: int, limit: int, random: np.random.Generator) -> Array:
+        """`count` pixels in random order, of which the first `limit` cover every area."""
+        chosen = random.choice(len(self), min(count, len(self)), replace=False)
+        if self.areas is not None and limit < len(self):
+            sizes = np.bincount(self.areas)
+            quota = int(np.clip(limit // (4 * np.count_nonzero(sizes)), 1, MOST_GUARANTEED))
+            starts, by_area = np.cumsum(sizes) - sizes, np.argsort(self.areas, kind="stable")
+            present = np.flatnonzero(sizes)
+            # A mask of scattered pixels has more areas than there is room for; the largest go first.
+            present = present[np.argsort(-sizes[present], kind="stable")][: max(1, limit // 2)]
+            places = ((np.arange(quota) + random.random()) / quota * sizes[present, None]).astype(int)
+            sure = np.unique(by_area[starts[present, None] + places])
+            chosen = np.concatenate([sure, chosen[~np.isin(chosen, sure)]])[:count]
+        return np.asarray(self.pixels[chosen])
+
+
+@dataclass(frozen=True)
+class SceneTraining:
+    """What a detector is given to fit on."""
+
+    engine: Engine
+    ground: PixelSet
+    target: PixelSet
+    seed: int
+    work: Work
+    known_moments: Callable[[], Moments] | None = None
+
+    @property
+    def count(self) -> int:
+        return len(self.ground)
+
+    def on(self, ground: PixelSet) -> "SceneTraining":
+        return replace(self, ground=ground, known_moments=None)
+
+    def moments(self) -> Moments:
+        return (
+            self.known_moments() if self.known_moments else self.engine.moments(self.ground.pixels, self.work)
+        )
+
+    def background(self, limit: int) -> Sample:
+        return self._sample(self.ground, limit, max(limit, POOL))
+
+    def targets(self, limit: int) -> Sample:
+        return self._sample(self.target, limit, limit)
+
+    def _sample(self, source: PixelSet, limit: int, pool: int) -> Sample:
+        # Nobody vouched for ground that was not drawn, so its most outlying pixels are dropped.
+        trim = source.areas is None
+        count = int(pool / (1 - TRIMMED_SHARE)) + 1 if trim else pool
+        pixels = source.draw(count, limit, np.random.default_rng(self.seed))
+        order = np.argsort(pixels)  # a disk is read in order
+        spectra = np.empty((len(pixels), len(self.engine.bands)))
+        spectra[order] = self.engine.spectra(pixels[order])
+        self.work.check()
+        if trim and int(TRIMMED_SHARE * len(pixels)):
+            kept = typical(robust_distance(spectra)(spectra))
+            pixels, spectra = pixels[kept], spectra[kept]
+        return Sample(spectra[:limit], pixels[:limit], spectra)

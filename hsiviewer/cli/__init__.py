@@ -1,0 +1,44 @@
+"""The `hsiviewer` command, one module for each subcommand."""
+
+import io
+import sys
+from typing import Any
+
+import click
+
+from hsiviewer import __version__
+from hsiviewer.cli.detect import detect
+from hsiviewer.cli.detectors import detectors
+from hsiviewer.cli.info import info
+from hsiviewer.cli.view import view
+from hsiviewer.errors import OUT_OF_MEMORY, InputError
+
+
+class _Commands(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")  # not every terminal has σ
+        if not args or args[0] not in (*self.commands, "--help", "-h", "--version"):
+            args = ["view", *args]
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            raise click.ClickException(str(error)) from None
+        except MemoryError:
+            raise click.ClickException(OUT_OF_MEMORY) from None
+
+
+@click.group(
+    cls=_Commands,
+    commands=[view, info, detect, detectors],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(__version__)
+def main() -> None:
+    """Find anomalies in hyperspectral images.
+
+    `hsiviewer [FILE]` opens the window, and `hsiviewer --demo` opens it on a synthetic scene.
+    """

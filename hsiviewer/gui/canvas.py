@@ -1,0 +1,271 @@
+"""The image: its layers, zoom and pan. The mouse and keys go on to the current tool."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PyQt6.QtCore import QEvent, QPointF, QRectF, Qt, pyqtSignal
+from PyQt6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPalette, QTransform, QWheelEvent
+from PyQt6.QtWidgets import QApplication, QGraphicsView, QLineEdit
+
+from hsiviewer.algorithms.arrays import Array
+from hsiviewer.gui.annotations import Annotations
+from hsiviewer.gui.tools import REACH, Pen, Pointer, Select, Tool
+from hsiviewer.gui.workspace import Workspace
+from hsiviewer.imaging.blocks import Window, grown
+from hsiviewer.imaging.shapes import Point
+
+MOST_ZOOM = 128
+PEEK_KEY = Qt.Key.Key_H
+UNREPRESENTED = np.array([53, 196, 216, 110], np.uint8)
+
+
+class Canvas(pg.GraphicsView):
+    """Each layer draws only what is in view, at the screen's resolution, so size costs nothing."""
+
+    hovered = pyqtSignal(object)  # (row, col), or None
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(background=None)
+        self._document, self._display, self._runner = workspace.document, workspace.display, workspace.runner
+        self.zoom, self._centre, self._fitted = 1.0, QPointF(), True
+        self._grab: QPointF | None = None  # where a pan last was
+        self._pressed_at: QPointF | None = None  # where a left press that may be a click began
+        self._held: set[int] = set()
+        self.pen = Pen()
+        self.tool: Tool = Select(self._document, self._display, self.pen)
+        self.base, self.shading, self.overlay = (pg.ImageItem(axisOrder="row-major") for _ in range(3))
+        for layer in (self.base, self.shading, self.overlay):
+            self.addItem(layer)
+        self._annotations = Annotations(workspace)
+        self.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.FullViewportUpdate)
+        self.setAcceptDrops(False)  # so that they reach the window
+        self.setBackgroundRole(QPalette.ColorRole.Base)
+        self._document.opened.connect(self._reset)
+        self._display.centre_requested.connect(self._centre_on)
+        for signal in (
+            self._display.image_changed,
+            self._display.style_changed,
+            self._runner.overlay_changed,
+            self._runner.findings_changed,
+        ):
+            signal.connect(self._redraw)
+        for signal in (
+            self._document.changed,
+            self._document.selection_changed,
+            self._display.probes_changed,
+            self._runner.state_changed,
+        ):
+            signal.connect(self.repaint_marks)
+
+    def choose_tool(self, kind: type[Tool]) -> None:
+        self.tool = kind(self._document, self._display, self.pen)
+        self.repaint_marks()
+
+    # Zoom and pan
+
+    @property
+    def to_screen(self) -> QTransform:
+        """From (col, row) to the widget's pixels."""
+        middle = QTransform.fromTranslate(self.width() / 2, self.height() / 2)
+        return middle.scale(self.zoom, self.zoom).translate(-self._centre.x(), -self._centre.y())
+
+    def point_at(self, position: QPointF) -> Point:
+        point = self.to_screen.inverted()[0].map(position)
+        return point.y(), point.x()
+
+    def fit(self) -> None:
+        if cube := self._document.cube:
+            self.zoom, self._centre, self._fitted = (
+                self._fitting_zoom(),
+                QPointF(cube.shape[1] / 2, cube.shape[0] / 2),
+                True,
+            )
+            self._redraw()
+
+    def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
+        zoom = min(
+            max(self.zoom * factor, min(1 / self.devicePixelRatioF(), self._fitting_zoom() / 2)), MOST_ZOOM
+        )
+        offset = QPointF() if about is None else about - QRectF(self.rect()).center()
+        centre, self.zoom = self._centre + offset * (1 / self.zoom - 1 / zoom), zoom
+        self._move_to(centre)
+
+    def actual_size(self) -> None:
+        self.zoom_by(1 / (self.zoom * self.devicePixelRatioF()))
+
+    def _fitting_zoom(self) -> float:
+        rows, cols, _ = self._document.cube.shape if self._document.cube else (1, 1, 1)
+        return min(max(1, self.width() - 16) / cols, max(1, self.height() - 16) / rows, MOST_ZOOM)
+
+    def _move_to(self, centre: QPointF) -> None:
+        if cube := self._document.cube:
+            self._centre = QPointF(
+                min(max(centre.x(), 0), cube.shape[1]), min(max(centre.y(), 0), cube.shape[0])
+            )
+            self._fitted = False
+            self._redraw()
+
+    def _centre_on(self, row: int, col: int) -> None:
+        self.zoom = max(self.zoom, 4)
+        self._move_to(QPointF(col + 0.5, row + 0.5))
+
+    def _reset(self) -> None:
+        self.tool.cancel()
+        self.fit()
+
+    # Drawing
+
+    def _cells(self, step: int) -> Window:
+        """The cells of `step` pixels that are in view."""
+        assert self._document.cube
+        first, last = self.point_at(QPointF()), self.point_at(QPointF(self.width(), self.height()))
+        down, across = (
+            slice(math.floor(a / step), math.ceil(b / step)) for a, b in zip(first, last, strict=True)
+        )
+        return grown((down, across), 0, tuple(-(-n // step) for n in self._document.cube.shape))
+
+    def _place(self, layer: Any, image: Array | None, cells: Window, step: int, magnify: int = 1) -> None:
+        if image is None or not image.size:
+            layer.clear()
+            return
+        layer.setImage(np.ascontiguousarray(image), autoLevels=False)
+        corner = QTransform.fromScale(step, step).translate(cells[1].start, cells[0].start)
+        layer.setTransform(corner.scale(1 / magnify, 1 / magnify) * self.to_screen)
+
+    def _redraw(self) -> None:
+        if self._document.cube is None:
+            return
+        self._display.view = self._cells(1)
+        pixels = 1 / (self.zoom * self.devicePixelRatioF())  # of the image, behind one of the screen
+        step = max(1, int(pixels))
+        cells, image, check = self._cells(step), self._display.image, self._runner.check
+        self._place(self.base, None if image is None else image[::step, ::step][cells], cells, step)
+        shaded = (
+            check.unrepresented[::step, ::step][cells]
+            if check and self._display.marks.background_check
+            else None
+        )
+        self._place(self.shading, None if shaded is None else shaded[..., None] * UNREPRESENTED, cells, step)
+        # Zoomed out, a cell is at least two screen pixels wide and takes the highest score in it.
+        step = 1 if pixels <= 1.001 else 2 ** math.ceil(math.log2(2 * pixels))
+        cells, overlay = self._cells(step), None if PEEK_KEY in self._held else self._runner.overlay
+        magnify = max(1, int(self.zoom / 2)) if self._display.style.mode == "outlines" else 1
+        self._place(
+            self.overlay, overlay.render(cells, step, magnify) if overlay else None, cells, step, magnify
+        )
+        self.repaint_marks()
+
+    def repaint_marks(self) -> None:
+        panning = self._grab is not None and self._pressed_at is None
+        hand = Qt.CursorShape.ClosedHandCursor if panning else Qt.CursorShape.OpenHandCursor
+        self.viewport().setCursor(hand if panning or Qt.Key.Key_Space in self._held else self.tool.cursor)
+        self.viewport().update()
+
+    def drawBackground(self, painter: QPainter, area: QRectF) -> None:
+        painter.fillRect(area, self.palette().base())
+
+    def drawForeground(self, painter: QPainter, area: QRectF) -> None:
+        if self._document.cube and PEEK_KEY not in self._held:
+            self._annotations.paint(painter, self.to_screen, QRectF(self.rect()), self.tool.sketch())
+
+    # Events
+
+    def resizeEvent(self, event: Any) -> None:
+        super().resizeEvent(event)
+        if "_annotations" in vars(self):  # pyqtgraph calls this from its own constructor
+            (self.fit if self._fitted else self._redraw)()
+
+    def _pointer(self, event: QMouseEvent) -> Pointer:
+        shift = Qt.KeyboardModifier.ShiftModifier in event.modifiers()
+        return Pointer(self.point_at(event.position()), self.zoom, shift)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.RightButton:
+            self.tool.finish()
+        elif event.button() == Qt.MouseButton.MiddleButton or Qt.Key.Key_Space in self._held:
+            self._grab = event.position()
+        elif event.button() == Qt.MouseButton.LeftButton and not self.tool.press(self._pointer(event)):
+            self._grab = self._pressed_at = event.position()
+        self.repaint_marks()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        at, position = self._pointer(event), event.position()
+        if self._pressed_at is not None and (position - self._pressed_at).manhattanLength() > REACH / 2:
+            self._pressed_at = None
+        if self._grab is not None:
+            if self._pressed_at is None:
+                self._move_to(self._centre - (position - self._grab) / self.zoom)
+                self._grab = position
+        elif Qt.MouseButton.LeftButton in event.buttons():
+            self.tool.drag(at)
+        else:
+            self.tool.hover(at.point)
+        self.hovered.emit(tuple(map(math.floor, self.point_at(position))))
+        if self.tool.sketch() is not None:
+            self.repaint_marks()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._pressed_at is not None:
+            self.tool.click(self._pointer(event))
+        elif self._grab is None and event.button() == Qt.MouseButton.LeftButton:
+            self.tool.release(self._pointer(event))
+        self._grab = self._pressed_at = None
+        self.repaint_marks()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.mousePressEvent(event)
+        if event.button() == Qt.MouseButton.LeftButton:
+            self.tool.finish()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self.zoom_by(1.25 ** (event.angleDelta().y() / 120), event.position())
+
+    def enterEvent(self, event: Any) -> None:
+        if not isinstance(QApplication.focusWidget(), QLineEdit):  # the held keys need the focus
+            self.setFocus()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.tool.hover(None)
+        self.hovered.emit(None)
+        self.repaint_marks()
+
+    def event(self, event: QEvent) -> bool:
+        # While a shape is unfinished, these keys are the tool's and not the menus'.
+        if (
+            event.type() == QEvent.Type.ShortcutOverride
+            and isinstance(event, QKeyEvent)
+            and self.tool.busy
+            and event.key() in self._tool_keys()
+        ):
+            event.accept()
+            return True
+        return bool(super().event(event))
+
+    def _tool_keys(self) -> dict[int, Any]:
+        key, tool = Qt.Key, self.tool
+        return {
+            key.Key_Return: tool.finish,
+            key.Key_Enter: tool.finish,
+            key.Key_Backspace: tool.back,
+            key.Key_Escape: tool.cancel,
+        }
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Space, PEEK_KEY):
+            self._held.add(event.key())
+        elif action := self._tool_keys().get(event.key()):
+            action()
+        else:
+            event.ignore()
+        self._redraw()
+
+    def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        if not event.isAutoRepeat():
+            self._held.discard(event.key())
+            self._redraw()
+
+    def focusOutEvent(self, event: Any) -> None:
+        self._held.clear()
+        self._redraw()

@@ -1,0 +1,99 @@
+"""Background work whose answers arrive on the window's thread."""
+
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import TypeVar
+
+from PyQt6.QtCore import QObject, pyqtSignal
+
+from hsiviewer.errors import OUT_OF_MEMORY, Cancelled, InputError
+from hsiviewer.work import Work
+
+Answer = TypeVar("Answer")
+Post = Callable[[Callable[[], object]], None]
+
+
+class Lane(QObject):
+    """Runs one job at a time. A new job cancels the one before, whose late answers are dropped."""
+
+    changed = pyqtSignal()  # `busy` or `progress`
+    _posted = pyqtSignal(object, object)
+
+    def __init__(self, parent: QObject, label: str = "") -> None:
+        super().__init__(parent)
+        self.label, self.progress = label, 0.0
+        self._executor = ThreadPoolExecutor(1, "hsiviewer-lane")
+        self._current: threading.Event | None = None  # the running job's cancel flag, and its identity
+        self._closed = False
+        self._posted.connect(self._deliver)
+
+    @property
+    def busy(self) -> bool:
+        return self._current is not None
+
+    def start(
+        self,
+        job: Callable[[Work, Post], Answer],
+        done: Callable[[Answer], object],
+        failed: Callable[[Exception], object],
+    ) -> None:
+        """`job` may `post` a function to run on the window's thread. `failed` hears of bad input."""
+        if self._closed:
+            return
+        if self._current:
+            self._current.set()
+        cancel = self._current = threading.Event()
+        post = partial(self._posted.emit, cancel)
+        reported = 0.0
+
+        def report(fraction: float) -> None:
+            nonlocal reported
+            if fraction >= reported + 0.01:
+                reported = fraction
+                post(partial(self._advance, fraction))
+
+        def work() -> None:
+            outcome: Callable[[], object]
+            try:
+                if cancel.is_set():
+                    return
+                outcome = partial(done, job(Work(report, cancel), post))
+            except Cancelled:
+                return
+            except (InputError, MemoryError) as error:
+                outcome = partial(
+                    failed, error if isinstance(error, InputError) else InputError(OUT_OF_MEMORY)
+                )
+            except Exception as error:
+                outcome = partial(sys.excepthook, type(error), error, error.__traceback__)
+            post(partial(self._finish, outcome))
+
+        self._executor.submit(work)
+        self._advance(0.0)
+
+    def cancel(self) -> None:
+        if self._current:
+            self._current.set()
+            self._finish(lambda: None)
+
+    def close(self, wait_for_job: bool = False) -> None:
+        self._closed = True
+        if not wait_for_job:
+            self.cancel()
+        self._executor.shutdown()
+
+    def _deliver(self, job: threading.Event, action: Callable[[], object]) -> None:
+        if job is self._current:
+            action()
+
+    def _advance(self, fraction: float) -> None:
+        self.progress = fraction
+        self.changed.emit()
+
+    def _finish(self, outcome: Callable[[], object]) -> None:
+        self._current = None
+        outcome()
+        self.changed.emit()

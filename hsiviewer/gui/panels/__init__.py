@@ -1,0 +1,1 @@
+"""Panels call the workspace and redraw on its signals. They never call each other."""

@@ -1,0 +1,121 @@
+"""Choosing, tuning and running a detector."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QFrame, QScrollArea, QWidget
+
+from hsiviewer.algorithms.detectors import DETECTORS
+from hsiviewer.algorithms.detectors.parameters import Slider
+from hsiviewer.errors import InputError
+from hsiviewer.gui.parameter_form import ParameterForm
+from hsiviewer.gui.widgets import (
+    MARGIN,
+    Choice,
+    Notice,
+    NumberField,
+    button,
+    check_box,
+    column,
+    form,
+    label,
+    row,
+)
+from hsiviewer.gui.workspace import Workspace
+
+USUAL_TILE = 64
+
+
+class DetectorPanel(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._document, self._runner = workspace.document, workspace.runner
+        self._rejected = ""  # why the last value typed was not taken
+        titles = {name: kind.title for name, kind in DETECTORS.items()}
+        self.choice = Choice(titles, "The method that scores each pixel.", self._document.choose_detector)
+        self._advice, self._status, self.notice = label(hint=True, wrap=True), label(hint=True), Notice()
+        self.run = button(
+            "Run", "Score the scene (Ctrl+R), or stop the run (Esc).", self._run_or_cancel, "primary"
+        )
+        self.live = check_box(
+            "Live", "After the first run, run again whenever something changes.", self._runner.set_live
+        )
+        self._scroll = QScrollArea()
+        self._scroll.setWidgetResizable(True)
+        self._scroll.setFrameShape(QFrame.Shape.NoFrame)
+        self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        controls = row(self.run, self.live, None, self._status)
+        self.setLayout(column(self.choice, self._advice, self._scroll, self.notice, controls, margin=MARGIN))
+        self._build_form()
+        self._document.changed.connect(self._accepted)
+        self._runner.scored.connect(self._redraw)
+        self._runner.state_changed.connect(self._redraw_state)
+
+    def _build_form(self) -> None:
+        self._layout, page = form({}), QWidget()
+        self.parameters = ParameterForm(
+            self._layout, type(self._document.recipe.detector), self._set_parameter
+        )
+        self.local = check_box(
+            "Train locally",
+            "Fit a model for each tile on the ground around it, "
+            "for a background that drifts across the scene.",
+            lambda on: self._document.set(local_tile=USUAL_TILE if on else None),
+        )
+        self.tile = NumberField(
+            "The width of a tile in pixels. Smaller follows the drift more closely.",
+            Slider(16, 512),
+            whole=True,
+        )
+        self.tile.edited.connect(lambda width: self._attempt(partial(self._document.set, local_tile=width)))
+        self._layout.addRow(self.local, self.tile)
+        page.setLayout(self._layout)
+        self._scroll.setWidget(page)
+
+    def _set_parameter(self, name: str, value: Any) -> None:
+        self._attempt(partial(self._document.set_parameter, name, value))
+
+    def _attempt(self, change: Callable[[], None]) -> None:
+        try:
+            change()
+        except InputError as error:
+            self._rejected = str(error)
+        self._redraw()
+
+    def _run_or_cancel(self) -> None:
+        self._rejected = ""
+        (self._runner.cancel if self._runner.scoring.busy else self._runner.run)()
+
+    def _accepted(self) -> None:
+        self._rejected = ""
+        self._redraw()
+
+    def _redraw(self) -> None:
+        recipe, result = self._document.recipe, self._runner.result
+        detector = recipe.detector
+        if type(detector) is not self.parameters.kind:
+            self._build_form()
+        self.choice.show_value(detector.name)
+        self._advice.setText(detector.advice)
+        settings = result.settings if result and result.recipe.detector.name == detector.name else {}
+        self.parameters.redraw(
+            detector, {k: v for k, v in settings.items() if v is not None}, len(self._document.bands)
+        )
+        self._layout.setRowVisible(self.tile, detector.trained)
+        self.local.setChecked(recipe.local_tile is not None)
+        self.tile.setEnabled(recipe.local_tile is not None)
+        self.tile.show_value(recipe.local_tile or USUAL_TILE)
+        self._redraw_state()
+
+    def _redraw_state(self) -> None:
+        runner, busy = self._runner, self._runner.scoring.busy
+        self.run.setText("Cancel" if busy else "Run")
+        self.live.setChecked(runner.live)
+        finished = "Stale" if runner.stale else f"Done in {runner.seconds:.2g} s" if runner.result else ""
+        self._status.setText(f"Running, {runner.scoring.progress:.0%}" if busy else finished)
+        if problem := self._rejected or runner.problem:
+            self.notice.say(problem, "error")
+        else:
+            self.notice.say(" ".join(runner.result.fit_notes) if runner.result else "", "warning")

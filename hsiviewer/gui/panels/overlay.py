@@ -1,0 +1,54 @@
+"""How scores are painted on the image."""
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QSlider, QWidget
+
+from hsiviewer.gui.widgets import MARGIN, Choice, check_box, form, row
+from hsiviewer.gui.workspace import Workspace
+from hsiviewer.imaging.overlay import COLOUR_MAPS
+
+MODES = {"heat": "Heat map", "mask": "Mask", "outlines": "Outlines"}
+SCALES = {"log": "Log", "rank": "Rank", "linear": "Linear"}
+
+
+class OverlayPanel(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        display = self._display = workspace.display
+        self.mode = Choice(
+            MODES,
+            "How flagged pixels are shown. Hold H to see beneath.",
+            lambda mode: display.set_style(mode=mode),
+        )
+        self.colours = Choice(
+            {name: name.capitalize() for name in COLOUR_MAPS},
+            "All of these suit colour-blind eyes.",
+            lambda name: display.set_style(colour_map=name),
+        )
+        self.scale = Choice(
+            SCALES, "How scores are spread over the colours.", lambda scale: display.set_style(scale=scale)
+        )
+        self.opacity = QSlider(Qt.Orientation.Horizontal)
+        self.opacity.setRange(0, 100)
+        self.opacity.setToolTip("How much the overlay covers the image.")
+        self.opacity.valueChanged.connect(lambda percent: display.set_style(opacity=percent / 100))
+        self.circles = check_box(
+            "Circle small detections",
+            "Ring the hundred strongest in view that are too small to notice at this zoom.",
+            lambda on: display.set_marks(circles=on),
+        )
+        layout = form({"Show": self.mode, "Opacity": self.opacity}, MARGIN)
+        layout.addRow("Colours", row(self.colours, self.scale))
+        layout.addRow(self.circles)
+        self.setLayout(layout)
+        display.style_changed.connect(self._redraw)
+        self._redraw()
+
+    def _redraw(self) -> None:
+        style = self._display.style
+        self.mode.show_value(style.mode)
+        self.colours.show_value(style.colour_map)
+        self.scale.show_value(style.scale)
+        self.scale.setEnabled(style.mode == "heat")
+        self.opacity.setValue(round(100 * style.opacity))
+        self.circles.setChecked(self._display.marks.circles)

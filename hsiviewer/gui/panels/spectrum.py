@@ -1,0 +1,194 @@
+"""Spectra of pixels and regions, and the place to switch bands off and on."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PyQt6.QtCore import Qt, pyqtSignal
+from PyQt6.QtGui import QColor, QPainterPath
+from PyQt6.QtWidgets import QGraphicsPathItem, QWidget
+
+from hsiviewer.algorithms.arrays import Array
+from hsiviewer.gui.plots import Plot, band_axis
+from hsiviewer.gui.theme import CHANNEL_COLOURS
+from hsiviewer.gui.widgets import MARGIN, button, column, label, row
+from hsiviewer.gui.workspace import Workspace
+
+TIP = (
+    "Drag across bands to switch them off or on. Drag the R, G and B lines to change the picture.\n"
+    "The wheel zooms, and a double click zooms back out."
+)
+
+
+def _span(low: float, high: float, alpha: int) -> Any:
+    return pg.LinearRegionItem(
+        (low, high), movable=False, brush=QColor(128, 134, 145, alpha), pen=pg.mkPen(None)
+    )
+
+
+class _RangeView(pg.ViewBox):
+    """A left drag marks a range rather than panning."""
+
+    swept = pyqtSignal(float, float)
+
+    def __init__(self) -> None:
+        super().__init__(enableMenu=False)
+        self._marker = _span(0, 0, 110)
+        self._marker.hide()
+        self.addItem(self._marker, ignoreBounds=True)
+
+    def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
+        if event.button() != Qt.MouseButton.LeftButton or axis is not None:
+            super().mouseDragEvent(event, axis)
+            return
+        event.accept()
+        low, high = sorted(self.mapToView(position).x() for position in (event.buttonDownPos(), event.pos()))
+        self._marker.setRegion((low, high))
+        self._marker.setVisible(not event.isFinish())
+        if event.isFinish():
+            self.swept.emit(low, high)
+
+    def mouseClickEvent(self, event: Any) -> None:
+        if event.double():
+            self.setXRange(*self.state["limits"]["xLimits"], padding=0)
+
+
+class SpectrumPanel(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        document, display = self._document, self._display = workspace.document, workspace.display
+        self._axis: Array = np.empty(0)
+        self._drawn_for: object = None
+        self._view = _RangeView()
+        self.plot = Plot(TIP, self._view)
+        self._view.setMouseEnabled(x=True)
+        self._view.swept.connect(
+            lambda low, high: document.toggle_bands(
+                np.flatnonzero((self._axis >= low) & (self._axis <= high))
+            )
+        )
+        self.lines = [
+            self.plot.handle(colour, partial(self._drag_line, index), text="RGB"[index])
+            for index, colour in enumerate(CHANNEL_COLOURS)
+        ]
+        for line in self.lines:
+            line.sigPositionChangeFinished.connect(self._place_lines)
+        self.count, self._probed = label(), label(hint=True, wrap=True)
+        self.drop_water = button(
+            "Drop water bands",
+            "Switch off 1340–1445 and 1790–1955 nm, where the air absorbs. It needs wavelengths.",
+            lambda: document.use_bands(
+                "Drop water bands", np.setdiff1d(document.bands, document.water_bands())
+            ),
+        )
+        self.reset = button(
+            "Reset bands",
+            "Use all of the file's good bands.",
+            lambda: document.use_bands("Reset bands", None),
+        )
+        self._clear = button("Clear spectra", "Remove the clicked and pinned spectra.", display.clear_probes)
+        layout = row(
+            self.plot,
+            column(self.count, self.drop_water, self.reset, self._clear, self._probed, None),
+            margin=MARGIN,
+        )
+        layout.setStretchFactor(self.plot, 1)
+        self.setLayout(layout)
+        document.opened.connect(self._set_axis)
+        document.changed.connect(self._follow_recipe)
+        display.composite_changed.connect(self._place_lines)
+        for signal in (display.probes_changed, display.summaries_changed, document.selection_changed):
+            signal.connect(self._redraw)
+
+    def changeEvent(self, event: Any) -> None:
+        if event.type() == event.Type.PaletteChange:
+            self._redraw()
+
+    def _set_axis(self) -> None:
+        assert self._document.cube
+        self._axis, title = band_axis(self._document.cube)
+        margin = 0.01 * np.ptp(self._axis) or 1
+        low, high = self._axis.min() - margin, self._axis.max() + margin
+        self.plot.plotItem.setLabel("bottom", title)
+        self._view.setLimits(xMin=low, xMax=high)
+        self._view.setXRange(low, high, padding=0)
+        self._view.setAutoVisible(y=True)
+
+    def _drag_line(self, channel: int, position: float) -> None:
+        assert self._document.cube
+        alive = np.setdiff1d(np.arange(len(self._axis)), self._document.cube.dead_bands)
+        if len(alive):
+            self._display.set_band(channel, int(alive[np.abs(self._axis[alive] - position).argmin()]))
+
+    def _place_lines(self) -> None:
+        assert self._document.cube
+        axis, bands = band_axis(self._document.cube)[0], self._display.composite.bands
+        for index, line in enumerate(self.lines):
+            line.setVisible(index < len(bands))
+            if index < len(bands) and not line.moving:
+                line.setValue(axis[bands[index]])
+
+    def _follow_recipe(self) -> None:
+        recipe = self._document.recipe
+        if (
+            state := (self._document.cube, recipe.regions, recipe.bands, recipe.keep_flagged)
+        ) != self._drawn_for:
+            self._drawn_for = state
+            self._redraw()
+
+    def _redraw(self) -> None:
+        document, probes = self._document, self._display.probes
+        if document.cube is None:
+            return
+        axis = band_axis(document.cube)[0]
+        order = np.argsort(axis, kind="stable")  # overlapping spectrometers step backwards
+        x, used = axis[order], np.isin(order, document.bands)
+        self.plot.wipe()
+
+        def curve(values: Array, **style: Any) -> Any:
+            return pg.PlotCurveItem(x, np.where(used, values[order], np.nan), connect="finite", **style)
+
+        edges = np.concatenate([x[:1], (x[1:] + x[:-1]) / 2, x[-1:]])
+        for start, stop in _runs(~used):
+            self.plot.draw(_span(edges[start], edges[stop], 45), ignoreBounds=True)
+        for index, region in enumerate(document.regions):
+            if (summary := self._display.summary(region)) and summary.pixels:
+                colour = self._legible(region.colour)
+                self.plot.draw(
+                    curve(summary.mean, pen=pg.mkPen(colour, width=2 if index == document.selected else 1))
+                )
+                colour.setAlpha(70 if index == document.selected else 28)
+                low, high = ((summary.mean + sign * summary.spread)[order] for sign in (-1, 1))
+                self.plot.draw(_ribbon(x, low, high, used, colour))
+        for probe in probes:
+            self.plot.draw(
+                curve(probe.spectrum, pen=pg.mkPen(probe.colour or self.palette().text().color(), width=1.5))
+            )
+        self.count.setText(f"{used.sum()} of {len(used)} bands")
+        self._probed.setText(
+            f"Row {probes[-1].row}, col {probes[-1].col}" if probes else "Click the image for a spectrum."
+        )
+        self.drop_water.setEnabled(bool(len(document.water_bands())))
+        self.reset.setEnabled(document.recipe.bands is not None)
+        self._clear.setEnabled(bool(probes))
+
+    def _legible(self, name: str) -> QColor:
+        """Region colours are light, to show on imagery."""
+        return QColor(name).darker(135 if self.palette().window().color().lightness() > 128 else 100)
+
+
+def _runs(mask: Array) -> Array:
+    """(start, stop) of each run of true values."""
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+
+
+def _ribbon(x: Array, low: Array, high: Array, used: Array, colour: QColor) -> QGraphicsPathItem:
+    path = QPainterPath()
+    for start, stop in _runs(used & np.isfinite(low)):
+        there = slice(start, stop)
+        path.addPath(pg.arrayToQPath(np.r_[x[there], x[there][::-1]], np.r_[low[there], high[there][::-1]]))
+    item = QGraphicsPathItem(path)
+    item.setBrush(colour)
+    item.setPen(pg.mkPen(None))
+    return item

@@ -1,0 +1,172 @@
+"""Where the line between background and anomaly is drawn."""
+
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PyQt6.QtWidgets import QWidget
+
+from hsiviewer.algorithms.detectors.parameters import Slider
+from hsiviewer.analysis.result import Result
+from hsiviewer.errors import InputError
+from hsiviewer.gui.plots import Plot
+from hsiviewer.gui.theme import ACCENT, ALERT
+from hsiviewer.gui.widgets import (
+    MARGIN,
+    Choice,
+    Notice,
+    NumberField,
+    add_row,
+    button,
+    column,
+    counted,
+    form,
+    label,
+)
+from hsiviewer.gui.workspace import Workspace
+
+RULES = {
+    "false-alarm": "False-alarm rate",
+    "top-share": "Top share",
+    "boundary": "Detector's boundary",
+    "farthest": "Farthest training pixel",
+    "confidence": "Confidence bound",
+    "manual": "Manual",
+}
+BINS = 80
+
+
+class ThresholdPanel(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._document, self._runner = workspace.document, workspace.runner
+        self._logarithmic = False
+        self._dragged_from: Result | None = None
+        self.rule = Choice(
+            {}, "How the threshold is set. A false-alarm rate needs background regions.", self._choose
+        )
+        self.fields = {
+            "rate": NumberField(
+                "The share of background, or of the scene, that may be flagged.", Slider(1e-5, 0.1)
+            ),
+            "delta": NumberField(
+                "The chance that the promised rate or bound does not hold.", Slider(1e-3, 0.5)
+            ),
+            "threshold": NumberField("Pixels that score above this are flagged.", None),
+        }
+        self._form = form({"Rule": self.rule})
+        self._captions = {
+            name: add_row(self._form, text, field)
+            for (name, field), text in zip(self.fields.items(), ("Rate", "δ", "Score"), strict=True)
+        }
+        self.plot = Plot("How many pixels have each score. Drag the line to move the threshold.")
+        self.plot.setMinimumHeight(60)
+        self.line = self.plot.handle(ALERT, self._drag)
+        self.line.sigPositionChangeFinished.connect(self._drop)
+        self.count, self.notice = label(), Notice()
+        self.offer = button(
+            "", "Switch to a rule that can flag something.", lambda: self._document.set(rule="auto")
+        )
+        layout = column(self._form, self.plot, self.count, self.notice, self.offer, margin=MARGIN)
+        layout.setStretchFactor(self.plot, 1)
+        self.setLayout(layout)
+        for name, field in self.fields.items():
+            field.edited.connect(partial(self._set, name))
+        self._runner.scored.connect(self._draw_histogram)
+        for signal in (self._document.changed, self._runner.scored, self._runner.findings_changed):
+            signal.connect(self._redraw)
+
+    def _choose(self, rule: str) -> None:
+        result = self._runner.result
+        if rule == "manual":  # start from where the threshold is
+            self._document.set(
+                rule=rule, threshold=min(result.threshold, float(result.ranked[-1])) if result else 0
+            )
+        else:
+            self._document.set(rule="auto" if rule == self._document.recipe.rules[0] else rule)
+
+    def _set(self, name: str, value: Any) -> None:
+        try:
+            self._document.set(**{name: value})
+        except InputError as error:
+            self._redraw()
+            self.notice.say(str(error), "error")
+
+    def _drag(self, position: float) -> None:
+        self._dragged_from = self._dragged_from or self._runner.result
+        if self._dragged_from:
+            self._document.set(
+                **self._dragged_from.fields_for(10**position if self._logarithmic else position)
+            )
+
+    def _drop(self) -> None:
+        self._dragged_from = None
+        self._redraw()
+
+    def _draw_histogram(self) -> None:
+        self.plot.wipe()
+        result = self._runner.result
+        for side in ("left", "bottom"):
+            self.plot.plotItem.showAxis(side, result is not None)
+        if result is None:
+            return
+        ranked = result.ranked
+        low, middle, high = (
+            float(ranked[len(ranked) // 1000]),
+            float(ranked[len(ranked) // 2]),
+            float(ranked[-1]),
+        )
+        self._logarithmic = low > 0 and high > 20 * middle
+        if self._logarithmic:
+            low, high = math.log10(low), math.log10(high)
+        edges = np.linspace(low, high if high > low else low + 1, BINS + 1)
+        inner = (10**edges if self._logarithmic else edges)[1:-1].astype(np.float32)
+        counts = np.diff([0, *np.searchsorted(ranked, inner), len(ranked)])
+        heights = np.log10(counts.clip(0.4))  # a lone pixel still stands above the floor
+        floor = math.log10(0.4)
+        self.plot.draw(
+            pg.PlotCurveItem(edges, heights, stepMode="center", fillLevel=floor, brush=ACCENT, pen=None)
+        )
+        self.plot.plotItem.setRange(xRange=edges[[0, -1]], padding=0.03)
+        self.plot.plotItem.setYRange(floor, heights.max() + 0.3, padding=0)
+        self.plot.mark_decades("left", 0, heights.max())
+        self.plot.plotItem.getAxis("bottom").setTicks(None)
+        if self._logarithmic:
+            self.plot.mark_decades("bottom", low, high)
+        self.line.setBounds((edges[0], edges[-1]))
+
+    def _redraw(self) -> None:
+        recipe, result, detections = self._document.recipe, self._runner.result, self._runner.detections
+        rule = recipe.rules[0] if recipe.rule == "auto" else recipe.rule
+        self.rule.set_options({name: RULES[name] for name in recipe.rules})
+        self.rule.show_value(rule)
+        chi_squared = rule == "boundary" and result is not None and result.diagnostics.boundary is None
+        shown = {
+            "rate": rule in ("false-alarm", "top-share") or chi_squared,
+            "delta": rule in ("false-alarm", "confidence"),
+            "threshold": rule == "manual",
+        }
+        self._captions["rate"].setText("Share" if rule == "top-share" else "Rate")
+        for name, field in self.fields.items():
+            field.show_value(getattr(recipe, name))
+            if self._dragged_from is None:  # rows that came and went would move the plot under the mouse
+                self._form.setRowVisible(field, shown[name])
+        unreachable = result is not None and math.isinf(result.threshold)
+        self.line.setVisible(result is not None)
+        self.offer.setVisible(unreachable)
+        self.offer.setText("Use the false-alarm rule" if recipe.has("background") else "Use the top share")
+        if self._dragged_from is None:
+            self.notice.say(result.cut.note if result else "", "warning")
+        if result is None:
+            self.count.setText("Press Run to see the scores.")
+            return
+        objects = "" if detections is None else f" in {counted(len(detections), 'object')}"
+        self.count.setText(
+            f"{counted(result.flagged, 'pixel')}{objects}"
+            + ("" if unreachable else f", above {result.threshold:.4g}")
+        )
+        if self._dragged_from is None:
+            score = min(result.threshold, 1e300)
+            self.line.setValue(math.log10(max(score, 1e-300)) if self._logarithmic else score)

@@ -1,0 +1,83 @@
+"""The look that all plots share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PyQt6.QtCore import QEvent, QSize, Qt
+
+from hsiviewer.algorithms.arrays import Array
+from hsiviewer.imaging.cube import Cube
+
+
+class Plot(pg.PlotWidget):
+    """Follows the theme. `draw` adds curves that the next `wipe` removes."""
+
+    def __init__(self, tip: str, view: Any = None) -> None:
+        super().__init__(background=None, viewBox=view, enableMenu=False)
+        self._drawn: list[Any] = []
+        self.setToolTip(tip)
+        self.setMinimumHeight(80)
+        self.plotItem.hideButtons()
+        self.plotItem.setMouseEnabled(False, False)
+        self.plotItem.setContentsMargins(0, 4, 6, 0)
+        self._follow_theme()
+
+    def sizeHint(self) -> QSize:
+        return QSize(200, 100)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange and "_drawn" in vars(self):
+            self._follow_theme()
+        super().changeEvent(event)
+
+    def _follow_theme(self) -> None:
+        for side in ("left", "bottom"):
+            axis = self.plotItem.getAxis(side)
+            axis.setPen(self.palette().mid().color())
+            axis.setTextPen(self.palette().placeholderText().color())
+            axis.enableAutoSIPrefix(False)
+            axis.setStyle(maxTickLevel=1)
+
+    def draw(self, item: Any, **options: Any) -> Any:
+        self._drawn.append(item)
+        self.plotItem.addItem(item, **options)
+        return item
+
+    def wipe(self) -> None:
+        while self._drawn:
+            self.plotItem.removeItem(self._drawn.pop())
+
+    def handle(
+        self, colour: str, moved: Callable[[float], object], angle: int = 90, text: str | None = None
+    ) -> Any:
+        """A line that the user can drag."""
+        line = pg.InfiniteLine(
+            angle=angle,
+            movable=True,
+            pen=pg.mkPen(colour, width=2),
+            hoverPen=pg.mkPen(colour, width=4),
+            label=text,
+            labelOpts={"color": colour, "position": 0.9},
+        )
+        line.setZValue(10)
+        line.setCursor(Qt.CursorShape.SizeHorCursor if angle else Qt.CursorShape.SizeVerCursor)
+        line.sigDragged.connect(lambda: moved(line.value()))
+        self.plotItem.addItem(line, ignoreBounds=True)
+        return line
+
+    def mark_decades(self, side: str, low: float, high: float) -> None:
+        """Label an axis whose coordinates are base-10 logarithms."""
+        step = max(1, round((high - low) / 4))
+        powers = range(step * int(np.ceil(low / step)), int(high) + 1, step)
+        raised = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+        ticks = [(p, f"{10.0**p:g}" if -2 <= p <= 3 else "10" + str(p).translate(raised)) for p in powers]
+        self.plotItem.getAxis(side).setTicks([ticks])
+
+
+def band_axis(cube: Cube) -> tuple[Array, str]:
+    """Where each band lies on a plot, and what to call that axis."""
+    if cube.wavelengths is None:
+        return np.arange(1.0, cube.shape[2] + 1), "Band"
+    return cube.wavelengths, "Wavelength (nm)"

@@ -1,0 +1,1 @@
+"""Cubes, regions, map positions, and the pictures made from them."""

@@ -1,0 +1,48 @@
+"""Cutting a scene into the rectangles in which it is read."""
+
+import math
+
+from hsiviewer.algorithms.arrays import spans
+from hsiviewer.algorithms.detectors.base import BLOCK_PIXELS
+
+Window = tuple[slice, slice]  # rows, cols
+
+
+def strips(shape: tuple[int, ...], pixels: int = BLOCK_PIXELS) -> list[Window]:
+    """Whole rows where they fit, since every interleave stores a row's samples close together."""
+    rows, cols = shape[:2]
+    return [(down, across) for down in spans(rows, pixels // cols) for across in spans(cols, pixels)]
+
+
+def squares(shape: tuple[int, ...], pixels: int) -> list[Window]:
+    """The shape that needs the least margin."""
+    side = math.isqrt(pixels)
+    return [(down, across) for down in spans(shape[0], side) for across in spans(shape[1], side)]
+
+
+def grown(window: Window, margin: int, shape: tuple[int, ...]) -> Window:
+    down, across = (
+        slice(max(0, s.start - margin), min(n, s.stop + margin)) for s, n in zip(window, shape, strict=False)
+    )
+    return down, across
+
+
+def within(window: Window, outer: Window) -> Window:
+    """The same pixels, counted from the corner of `outer`."""
+    down, across = (slice(s.start - o.start, s.stop - o.start) for s, o in zip(window, outer, strict=True))
+    return down, across
+
+
+def overlap(first: Window, second: Window) -> Window | None:
+    down, across = (
+        slice(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(first, second, strict=True)
+    )
+    return (down, across) if down.start < down.stop and across.start < across.stop else None
+
+
+def whole(shape: tuple[int, ...]) -> Window:
+    return slice(0, shape[0]), slice(0, shape[1])
+
+
+def extent(window: Window) -> tuple[int, int]:
+    return window[0].stop - window[0].start, window[1].stop - window[1].start

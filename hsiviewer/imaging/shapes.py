@@ -1,0 +1,205 @@
+"""The shapes that regions are made of.
+
+Points are (row, col), and pixel (r, c) covers r to r + 1 and c to c + 1.
+A pixel belongs to a shape if its centre is inside.
+"""
+
+import base64
+import math
+import zlib
+from abc import abstractmethod
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+import shapely
+from pydantic import BaseModel, ConfigDict, Field
+
+from hsiviewer.algorithms.arrays import Array
+from hsiviewer.errors import InputError
+from hsiviewer.imaging.blocks import Window, extent, overlap, within
+
+Point = tuple[float, float]
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    erase: bool = False  # cuts into the region's earlier shapes
+
+    @abstractmethod
+    def outline(self) -> Any:
+        """A shapely geometry, with x as the column and y as the row."""
+
+    @abstractmethod
+    def moved(self, down: float, across: float) -> Self: ...
+
+    def window(self) -> Window:
+        """Pixels outside this cannot belong."""
+        left, top, right, bottom = np.nan_to_num(self.outline().bounds)
+        return slice(math.floor(top), math.ceil(bottom)), slice(math.floor(left), math.ceil(right))
+
+    def mask(self, window: Window) -> Array:
+        from rasterio import Affine, features
+
+        # Shifted a hair, so that rasterio never takes the grid for one that was left unset.
+        grid = Affine.translation(window[1].start + 1e-9, window[0].start + 1e-9)
+        return np.asarray(
+            features.rasterize([self.outline()], extent(window), transform=grid, dtype="uint8") > 0
+        )
+
+    def handles(self) -> list[Point]:
+        """The points by which it can be reshaped."""
+        return []
+
+    def reshaped(self, handle: int, point: Point) -> Self:
+        return self
+
+
+class _Box(Shape):
+    top: float
+    left: float
+    bottom: float
+    right: float
+
+    @classmethod
+    def between(cls, first: Point, second: Point, erase: bool = False) -> Self:
+        (top, bottom), (left, right) = (sorted(pair) for pair in zip(first, second, strict=True))
+        return cls(top=top, left=left, bottom=bottom, right=right, erase=erase)
+
+    def moved(self, down: float, across: float) -> Self:
+        return self.between(
+            (self.top + down, self.left + across), (self.bottom + down, self.right + across), self.erase
+        )
+
+    def handles(self) -> list[Point]:
+        return [
+            (self.top, self.left),
+            (self.top, self.right),
+            (self.bottom, self.right),
+            (self.bottom, self.left),
+        ]
+
+    def reshaped(self, handle: int, point: Point) -> Self:
+        return self.between(self.handles()[handle - 2], (round(point[0]), round(point[1])), self.erase)
+
+
+def _centres(window: Window) -> tuple[Array, Array]:
+    down, across = (np.arange(span.start, span.stop) + 0.5 for span in window)
+    return down[:, None], across
+
+
+class Rectangle(_Box):
+    kind: Literal["rectangle"] = "rectangle"
+
+    def outline(self) -> Any:
+        return shapely.box(self.left, self.top, self.right, self.bottom)
+
+    def mask(self, window: Window) -> Array:
+        rows, cols = _centres(window)
+        return ((rows >= self.top) & (rows < self.bottom)) & ((cols >= self.left) & (cols < self.right))
+
+
+class Ellipse(_Box):
+    kind: Literal["ellipse"] = "ellipse"
+
+    def outline(self) -> Any:
+        turn = np.linspace(0, 2 * np.pi, 128, endpoint=False)
+        cols = self.left + (self.right - self.left) * (1 + np.cos(turn)) / 2
+        rows = self.top + (self.bottom - self.top) * (1 + np.sin(turn)) / 2
+        return shapely.Polygon(np.column_stack([cols, rows]))
+
+    def mask(self, window: Window) -> Array:
+        rows, cols = _centres(window)
+        height, width = self.bottom - self.top, self.right - self.left
+        down, across = (
+            (2 * rows - self.top - self.bottom) * width,
+            (2 * cols - self.left - self.right) * height,
+        )
+        return np.asarray(across**2 < (height * width) ** 2 - down**2)
+
+
+class _Path(Shape):
+    points: tuple[Point, ...]
+
+    def moved(self, down: float, across: float) -> Self:
+        return self.model_copy(
+            update={"points": tuple((row + down, col + across) for row, col in self.points)}
+        )
+
+
+class Polygon(_Path):
+    kind: Literal["polygon"] = "polygon"
+    points: Annotated[tuple[Point, ...], Field(min_length=3)]
+
+    def outline(self) -> Any:
+        ring = shapely.Polygon(np.fliplr(self.points))  # a freehand ring often crosses itself
+        return shapely.make_valid(ring, method="structure", keep_collapsed=False)
+
+    def handles(self) -> list[Point]:
+        return list(self.points)
+
+    def reshaped(self, handle: int, point: Point) -> Self:
+        return self.model_copy(update={"points": (*self.points[:handle], point, *self.points[handle + 1 :])})
+
+
+class Stroke(_Path):
+    kind: Literal["stroke"] = "stroke"
+    points: Annotated[tuple[Point, ...], Field(min_length=1)]
+    radius: Annotated[float, Field(gt=0)]
+
+    def outline(self) -> Any:
+        return shapely.LineString(np.fliplr([self.points[0], *self.points])).buffer(self.radius)
+
+
+class Pixels(Shape):
+    """Any mask, packed so that a recipe can carry it."""
+
+    kind: Literal["pixels"] = "pixels"
+    top: int = 0
+    left: int = 0
+    rows: Annotated[int, Field(ge=1)]
+    cols: Annotated[int, Field(ge=1)]
+    bits: str  # row by row, eight to a byte, deflated, in base64
+
+    @classmethod
+    def of(cls, mask: Array) -> Self:
+        bits = base64.b64encode(zlib.compress(np.packbits(mask).tobytes(), 1)).decode()
+        return cls(rows=mask.shape[0], cols=mask.shape[1], bits=bits)
+
+    def window(self) -> Window:
+        return slice(self.top, self.top + self.rows), slice(self.left, self.left + self.cols)
+
+    def mask(self, window: Window) -> Array:
+        count = self.rows * self.cols
+        try:
+            packed = zlib.decompressobj().decompress(base64.b64decode(self.bits), count // 8 + 1)
+            own = np.unpackbits(np.frombuffer(packed, np.uint8))[:count].reshape(self.rows, self.cols)
+        except (ValueError, OverflowError, zlib.error):
+            raise InputError("A region's pixel mask is damaged; draw the region again.") from None
+        mask = np.zeros(extent(window), bool)
+        if shared := overlap(window, self.window()):
+            mask[within(shared, window)] = own[within(shared, self.window())]
+        return mask
+
+    def outline(self) -> Any:
+        pieces = traced(self.mask(self.window()).view(np.uint8), self.top, self.left)
+        return shapely.MultiPolygon([polygon for polygon, _ in pieces])
+
+    def moved(self, down: float, across: float) -> Self:
+        return self.model_copy(update={"top": self.top + round(down), "left": self.left + round(across)})
+
+
+def traced(labels: Array, top: int = 0, left: int = 0) -> list[tuple[Any, int]]:
+    """A polygon along the pixel edges of each 4-connected run of one non-zero label, with that label."""
+    from rasterio import Affine, features
+
+    # Traced one pixel off and moved back, since rasterio warns about an identity transform.
+    found = features.shapes(labels, labels > 0, transform=Affine.translation(1, 1))
+    shift = np.array([left - 1, top - 1])
+    return [
+        (shapely.Polygon(ring[0] + shift, [hole + shift for hole in ring[1:]]), int(label))
+        for ring, label in ((shape["coordinates"], label) for shape, label in found)
+    ]
+
+
+AnyShape = Annotated[Rectangle | Ellipse | Polygon | Stroke | Pixels, Field(discriminator="kind")]
