@@ -4,7 +4,6 @@ It minimizes ½xᵀKx + pᵀx inside a box while keeping Σx as it starts. Each 
 working set to qpsolvers and fetches only the columns of K that moved, so memory is linear in N.
 """
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -115,8 +114,7 @@ def _newton_step(hessian: Array, gradient: Array, below: Array, above: Array) ->
 
 def best_step(hessian: Array, gradient: Array, below: Array, above: Array) -> Array:
     """Minimize ½sᵀHs + gᵀs with Σs = 0 and below ≤ s ≤ above. A bound that is met is met exactly."""
-    with warnings.catch_warnings(action="ignore"):  # it warns about solvers that we do not use
-        import qpsolvers
+    import qpsolvers
 
     # Steps sum to zero, so centring changes nothing but the conditioning.
     hessian = hessian - hessian.mean(axis=0)

@@ -51,7 +51,7 @@ class Moments:
     def deviations(self) -> Array:
         """Each band's standard deviation. A band without any borrows the least of the others."""
         deviations = np.sqrt(np.diag(self.covariance))
-        return np.where(deviations > 0, deviations, deviations[deviations > 0].min())
+        return np.asarray(np.where(deviations > 0, deviations, deviations[deviations > 0].min()))
 
     def principal_axes(self) -> tuple[Array, Array]:
         """Variances, largest first, and their axes as columns, without the empty directions."""

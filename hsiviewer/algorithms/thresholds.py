@@ -34,7 +34,7 @@ def false_alarm_cut(held_out: Array, rate: float, delta: float) -> Cut:
     needed = math.ceil(math.log(delta) / math.log1p(-rate))
     return Cut(
         float(held_out[-1]),
-        f"{count:,} held-out background pixels support a false-alarm rate of {1 - delta ** (1 / count):.2g}, "
+        f"{count:,} held-out pixels support a false-alarm rate of {1 - delta ** (1 / count):.2g}, "
         f"not {rate:g}; that takes {needed:,}, so draw more background.",
     )
 

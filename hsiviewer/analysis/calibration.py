@@ -33,11 +33,14 @@ def folds(ground: PixelSet, count: int, cols: int) -> Array:
     return np.asarray(rank * count // len(ground))
 
 
-def hold_out(detector: Detector, training: SceneTraining) -> tuple[SceneTraining, Array]:
-    """The patches to train on, and the pixels of the rest: the more of those, the tighter the threshold."""
-    ground, limit = training.ground, detector.sample_limit()
+def hold_out(training: SceneTraining, needed: int | None) -> tuple[SceneTraining, Array]:
+    """The patches to train on, and the pixels of the rest.
+
+    That is half, or more if fewer are `needed`: the more held out, the tighter the threshold.
+    """
+    ground = training.ground
     assert ground.areas is not None
-    parts = int(np.clip(len(ground) // (1.5 * (limit or len(ground))), 2, 4))
+    parts = int(np.clip(len(ground) // (1.5 * needed), 2, 4)) if needed else 2
     held = folds(ground, parts, training.engine.valid.shape[1]) > 0
     # A small area must not lose its say in training, unless the background is nothing but small areas.
     starved = np.bincount(ground.areas, ~held)[ground.areas] < MOST_GUARANTEED

@@ -9,7 +9,7 @@ from hsiviewer.algorithms.arrays import Array, spans
 from hsiviewer.algorithms.detectors.base import Detector, Model
 from hsiviewer.algorithms.thresholds import tail_scale
 from hsiviewer.analysis.engine import Watcher
-from hsiviewer.analysis.training import PixelSet, SceneTraining
+from hsiviewer.analysis.training import SceneTraining
 from hsiviewer.errors import InputError
 from hsiviewer.imaging.blocks import Window, grown, overlap
 from hsiviewer.work import Work
@@ -19,11 +19,17 @@ REFERENCE_PIXELS = 4000
 
 
 def score_locally(
-    detector: Detector, training: SceneTraining, tile: int, work: Work, watcher: Watcher | None
-) -> tuple[Array, Model]:
-    """Scores as −log10 of a tail probability, and the model of the last tile.
+    detector: Detector,
+    training: SceneTraining,
+    reference: Array,
+    tile: int,
+    work: Work,
+    watcher: Watcher | None,
+) -> Array:
+    """Scores as −log10 of a tail probability.
 
-    Each model reaches to the centres of the next tiles and fades out on the way, so there are no seams.
+    The tail is that of the `reference` pixels nearby. Each model reaches to the centres of the next tiles
+    and fades out on the way, so there are no seams.
     """
     engine, shape = training.engine, training.engine.valid.shape
     tiles = [
@@ -35,23 +41,28 @@ def score_locally(
     if watcher:
         tiles.sort(key=lambda tents: overlap((tents[0][0], tents[1][0]), watcher.view) is None)
 
-    def score_tile(tents: tuple[tuple[slice, Array], tuple[slice, Array]]) -> tuple[Window, Array, Model]:
+    def score_tile(tents: tuple[tuple[slice, Array], tuple[slice, Array]]) -> tuple[Window, Array]:
         (rows, down), (cols, across) = tents
-        model, nearby = _fit_around(
-            detector, replace(training, work=work.part(0, 0)), (rows, cols), tile // 2
+        quiet, surroundings = work.part(0, 0), grown((rows, cols), tile // 2, shape)
+        model = _fit_around(detector, replace(training, work=quiet), surroundings)
+        nearby = reference[_around(reference, surroundings, LEAST_PIXELS, shape)]
+        sample = np.random.default_rng(training.seed).choice(
+            nearby, min(len(nearby), REFERENCE_PIXELS), replace=False
         )
-        reference = engine.score_pixels(model, _reference(nearby, model), work)
-        scores = tail_scale(reference, engine.score_window(model, (rows, cols), work.part(0, 0)))
-        return (rows, cols), scores * np.outer(down, across), model
+        scores = tail_scale(
+            engine.score_pixels(model, np.sort(sample), quiet),
+            engine.score_window(model, (rows, cols), quiet),
+        )
+        return (rows, cols), scores * np.outer(down, across)
 
     blend = np.where(engine.valid, 0.0, np.nan)
     scores = np.full(shape, np.nan, np.float32)
-    for window, weighted, model in work.stream(score_tile, tiles):  # noqa: B007
+    for window, weighted in work.stream(score_tile, tiles):
         blend[window] += weighted
         scores[window] = blend[window]
         if watcher:
             watcher.show(scores)
-    return scores, model
+    return scores
 
 
 def _tents(length: int, tile: int) -> list[tuple[slice, Array]]:
@@ -65,31 +76,24 @@ def _tents(length: int, tile: int) -> list[tuple[slice, Array]]:
     return tents
 
 
-def _fit_around(
-    detector: Detector, training: SceneTraining, window: Window, margin: int
-) -> tuple[Model, PixelSet]:
-    ground, shape = training.ground, training.engine.valid.shape
-    least = max(LEAST_PIXELS, 3 * len(training.engine.bands))
+def _around(pixels: Array, window: Window, least: int, shape: tuple[int, ...]) -> Array:
+    """Positions among sorted flat indexes of those in a window, widened until it holds `least`."""
+    margin = 4
     while True:
-        rows, cols = grown(window, margin, shape)
-        lines = np.arange(rows.start, rows.stop) * shape[1]
-        starts, stops = np.searchsorted(ground.pixels, [lines + cols.start, lines + cols.stop])
-        nearby = ground[
-            np.concatenate([np.arange(start, stop) for start, stop in zip(starts, stops, strict=True)])
-        ]
-        everything = len(nearby) == len(ground)
-        if everything or len(nearby) >= least:
-            try:
-                return detector.for_fold(len(ground), len(nearby)).fit(training.on(nearby)), nearby
-            except InputError:  # flat ground, such as a saturated cloud: look wider
-                if everything:
-                    raise
-        margin *= 2
+        lines = np.arange(window[0].start, window[0].stop) * shape[1]
+        starts, stops = np.searchsorted(pixels, [lines + window[1].start, lines + window[1].stop])
+        if (stops - starts).sum() >= min(least, len(pixels)):
+            return np.concatenate([np.arange(start, stop) for start, stop in zip(starts, stops, strict=True)])
+        window, margin = grown(window, margin, shape), margin * 3 // 2
 
 
-def _reference(nearby: PixelSet, model: Model) -> Array:
-    """Background whose scores define the tail: pixels that the model did not see, if there are enough."""
-    seen = model.diagnostics.training_pixels
-    unseen = nearby.pixels if seen is None else np.setdiff1d(nearby.pixels, seen, assume_unique=True)
-    pixels = unseen if len(unseen) > len(nearby) / 2 else nearby.pixels
-    return np.sort(np.random.default_rng(0).choice(pixels, min(len(pixels), REFERENCE_PIXELS), replace=False))
+def _fit_around(detector: Detector, training: SceneTraining, window: Window) -> Model:
+    ground, least = training.ground, max(LEAST_PIXELS, 3 * len(training.engine.bands))
+    while True:
+        nearby = ground[_around(ground.pixels, window, least, training.engine.valid.shape)]
+        try:
+            return detector.for_fold(len(ground), len(nearby)).fit(training.on(nearby))
+        except InputError:  # flat ground, such as a saturated cloud: look wider
+            if len(nearby) == len(ground):
+                raise
+            least = 4 * len(nearby)

@@ -18,6 +18,10 @@ from hsiviewer.errors import InputError
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.overlay import count_above
 
+NOTHING_STANDS_OUT = (
+    "Nothing is stranger than the background's own outliers; exclude those, or raise the rate."
+)
+
 
 def threshold_fields(
     rule: str | None, rate: float | None, delta: float | None, threshold: float | None
@@ -77,7 +81,8 @@ class Result:
         match recipe.resolved_rule:
             case "false-alarm":
                 assert self.held_out is not None
-                return thresholds.false_alarm_cut(self.held_out, recipe.rate, recipe.delta)
+                cut = thresholds.false_alarm_cut(self.held_out, recipe.rate, recipe.delta)
+                return cut if cut.note or cut.score < self.ranked[-1] else Cut(cut.score, NOTHING_STANDS_OUT)
             case "top-share":
                 return thresholds.top_share_cut(self.ranked, recipe.rate)
             case "boundary":

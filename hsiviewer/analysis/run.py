@@ -2,15 +2,13 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.detectors import DEFAULT_DETECTOR, make_detector
-from hsiviewer.algorithms.detectors.base import Model
 from hsiviewer.algorithms.diagnostics import Diagnostics
 from hsiviewer.analysis.calibration import CrossFit, can_hold_out, hold_out, independent
 from hsiviewer.analysis.engine import Watcher
@@ -26,6 +24,7 @@ from hsiviewer.imaging.region import Region, Role
 from hsiviewer.work import Work, serial_blas
 
 Area = Array | Region | Iterable[Region | Array] | None
+LEAST_FOR_LOCAL = 100
 FITTED = 0.35  # the share of the progress bar that fitting gets
 
 
@@ -76,47 +75,65 @@ def detect(
     return result
 
 
+class _Scored(NamedTuple):
+    scores: Array
+    held_out: Array | None  # the scores of drawn background, by a model that did not learn from it
+    diagnostics: Diagnostics
+    settings: Mapping[str, Any] = {}
+    notes: tuple[str, ...] = ()
+
+
 def _run(training: SceneTraining, recipe: Recipe, work: Work, watcher: Watcher | None) -> Result:
-    detector, engine, drawn = recipe.detector, training.engine, recipe.has("background")
-    held_pixels, cross_fit = training.ground.pixels, None
-    if drawn and detector.trained and training.count >= 2 * detector.least_pixels:
-        if recipe.local_tile or can_hold_out(detector, training):
-            training, held_pixels = hold_out(detector, training)
-        else:
-            cross_fit = CrossFit(detector, training)
-    if recipe.local_tile:
-        scores, model = score_locally(detector, training, recipe.local_tile, work.part(0.1, 0.99), watcher)
-        model = replace(model, settings={}, diagnostics=Diagnostics(training.count))
-    else:
-        model = cross_fit.fit() if cross_fit else detector.fit(training)
-        scores = engine.score(model, work.part(FITTED, 0.85 if cross_fit else 0.99), watcher)
-    held_out, notes = None, model.notes
-    if drawn:
-        held_out = (
-            cross_fit.held_out_scores(work.part(0.85, 0.99)) if cross_fit else scores.ravel()[held_pixels]
-        )
-        if not len(held_out):
-            held_out = scores.ravel()[training.ground.pixels]
-            notes += ("The background is too small to hold any out, so the false-alarm rate is not assured.",)
-        held_out = independent(held_out)
+    scores, held_out, diagnostics, settings, notes = (_local if recipe.local_tile else _global)(
+        training, recipe, work, watcher
+    )
     scores.flags.writeable = False
+    learnt = training.ground.pixels if diagnostics.training_pixels is None else diagnostics.training_pixels
     return Result(
-        cube=engine.cube,
+        cube=training.engine.cube,
         recipe=recipe,
         scores=scores,
-        bands=engine.bands,
-        settings={name: value for name, value in detector if detector.uses(name)} | dict(model.settings),
-        diagnostics=model.diagnostics,
+        bands=training.engine.bands,
+        settings={name: value for name, value in recipe.detector if recipe.detector.uses(name)}
+        | dict(settings),
+        diagnostics=diagnostics,
         fit_notes=notes,
-        ranked=np.sort(scores[engine.valid]),
-        held_out=held_out,
-        farthest=_farthest(scores, model, training),
+        ranked=np.sort(scores[training.engine.valid]),
+        held_out=None if held_out is None else independent(held_out),
+        farthest=float(scores.ravel()[learnt].max()),
     )
 
 
-def _farthest(scores: Array, model: Model, training: SceneTraining) -> float:
-    pixels = model.diagnostics.training_pixels
-    return float(scores.ravel()[training.ground.pixels if pixels is None else pixels].max())
+def _global(training: SceneTraining, recipe: Recipe, work: Work, watcher: Watcher | None) -> _Scored:
+    detector, engine, drawn = recipe.detector, training.engine, recipe.has("background")
+    held_pixels, cross_fit = training.ground.pixels, None
+    if drawn and can_hold_out(detector, training):
+        training, held_pixels = hold_out(training, detector.sample_limit())
+    elif drawn and detector.trained:
+        cross_fit = CrossFit(detector, training)
+    model = cross_fit.fit() if cross_fit else detector.fit(training)
+    scores = engine.score(model, work.part(FITTED, 0.85 if cross_fit else 0.99), watcher)
+    held_out, notes = scores.ravel()[held_pixels] if drawn else None, model.notes
+    if cross_fit and len(crossed := cross_fit.held_out_scores(work.part(0.85, 0.99))):
+        held_out = crossed
+    elif cross_fit:
+        notes += ("The background is too small to hold any out, so the false-alarm rate is not assured.",)
+    return _Scored(scores, held_out, model.diagnostics, model.settings, notes)
+
+
+def _local(training: SceneTraining, recipe: Recipe, work: Work, watcher: Watcher | None) -> _Scored:
+    assert recipe.local_tile
+    if training.count < LEAST_FOR_LOCAL:
+        raise InputError(
+            f"Local training needs at least {LEAST_FOR_LOCAL} background pixels, "
+            "spread over the scene; draw more, or turn it off."
+        )
+    drawn = recipe.has("background")
+    training, reference = hold_out(training, None) if drawn else (training, training.ground.pixels)
+    scores = score_locally(
+        recipe.detector, training, reference, recipe.local_tile, work.part(0.1, 0.99), watcher
+    )
+    return _Scored(scores, scores.ravel()[reference] if drawn else None, Diagnostics(training.count))
 
 
 def _regions(area: Area, role: Role, cube: Cube) -> list[Region]:

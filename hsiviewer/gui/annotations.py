@@ -14,6 +14,7 @@ from hsiviewer.imaging.overlay import Overlay, palette
 from hsiviewer.imaging.region import Region
 
 MOST_CIRCLES = 100
+BOLD_CIRCLES = 12  # the strongest in view
 MOST_MARKERS = 1500
 SHADOW = QColor(0, 0, 0, 150)
 PLATE = QColor(18, 20, 24, 205)
@@ -100,7 +101,11 @@ class Annotations:
             found = runner.detections.columns
             small = np.sqrt(found["pixels"]) * zoom < 10
             colour = QColor(*palette(self._display.style.colour_map)[-1].tolist())
-            mark(on_screen(found["row"][small], found["col"][small], MOST_CIRCLES), colour, 9)
+            circles = on_screen(found["row"][small], found["col"][small], MOST_CIRCLES)
+            mark(circles[:BOLD_CIRCLES], colour, 9)
+            painter.setOpacity(0.55)
+            mark(circles[BOLD_CIRCLES:], colour, 6)
+            painter.setOpacity(1)
 
 
 def _stroke(
@@ -117,7 +122,7 @@ def _stroke(
 
 def _paint_region(painter: QPainter, to_screen: QTransform, region: Region, selected: bool) -> None:
     path, colour = to_screen.map(_region_path(region)), QColor(region.colour)
-    painter.fillPath(path, QColor(colour.red(), colour.green(), colour.blue(), 40 if selected else 14))
+    painter.fillPath(path, QColor(colour.red(), colour.green(), colour.blue(), 24 if selected else 10))
     _stroke(painter, path, colour, 2.2 if selected else 1.3, ROLE_LINES[region.role])
     if selected:
         painter.setPen(QPen(SHADOW, 1))

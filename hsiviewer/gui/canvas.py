@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PyQt6.QtCore import QEvent, QPointF, QRectF, Qt, pyqtSignal
-from PyQt6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPalette, QTransform, QWheelEvent
+from PyQt6.QtGui import QKeyEvent, QMouseEvent, QPainter, QTransform, QWheelEvent
 from PyQt6.QtWidgets import QApplication, QGraphicsView, QLineEdit
 
 from hsiviewer.algorithms.arrays import Array
@@ -41,7 +41,6 @@ class Canvas(pg.GraphicsView):
         self._annotations = Annotations(workspace)
         self.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.FullViewportUpdate)
         self.setAcceptDrops(False)  # so that they reach the window
-        self.setBackgroundRole(QPalette.ColorRole.Base)
         self._document.opened.connect(self._reset)
         self._display.centre_requested.connect(self._centre_on)
         for signal in (
@@ -164,7 +163,7 @@ class Canvas(pg.GraphicsView):
         self.viewport().update()
 
     def drawBackground(self, painter: QPainter, area: QRectF) -> None:
-        painter.fillRect(area, self.palette().base())
+        painter.fillRect(area, QApplication.palette().base())
 
     def drawForeground(self, painter: QPainter, area: QRectF) -> None:
         if self._document.cube and PEEK_KEY not in self._held:

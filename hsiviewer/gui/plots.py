@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PyQt6.QtCore import QEvent, QSize, Qt
+from PyQt6.QtWidgets import QApplication
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.imaging.cube import Cube
@@ -28,15 +29,17 @@ class Plot(pg.PlotWidget):
         return QSize(200, 100)
 
     def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.PaletteChange and "_drawn" in vars(self):
+        if event.type() == QEvent.Type.StyleChange and "_drawn" in vars(self):
             self._follow_theme()
         super().changeEvent(event)
 
     def _follow_theme(self) -> None:
+        palette = QApplication.palette()
+        self.setBackground(palette.window().color())
         for side in ("left", "bottom"):
             axis = self.plotItem.getAxis(side)
-            axis.setPen(self.palette().mid().color())
-            axis.setTextPen(self.palette().placeholderText().color())
+            axis.setPen(palette.mid().color())
+            axis.setTextPen(palette.placeholderText().color())
             axis.enableAutoSIPrefix(False)
             axis.setStyle(maxTickLevel=1)
 

@@ -1,7 +1,7 @@
 """Light and dark looks."""
 
 import pyqtgraph as pg
-from PyQt6.QtCore import Qt
+from PyQt6.QtCore import QDir, Qt
 from PyQt6.QtGui import QColor, QPalette
 from PyQt6.QtWidgets import QApplication
 
@@ -37,6 +37,7 @@ def apply_theme(name: str) -> None:
     for role in (_Role.WindowText, _Role.Text, _Role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, role, QColor("#6f7680" if dark else "#9ba1aa"))
     pg.setConfigOptions(imageAxisOrder="row-major", antialias=True)
+    QDir.setSearchPaths("resources", [str(resource("tick.svg").parent)])
     app.setStyleSheet("")  # or the old sheet's colours would outlive the palette
     app.setStyle("Fusion")
     app.setPalette(palette)

@@ -136,7 +136,7 @@ class NumberField(QWidget):
         self.slider, self.box = QSlider(Qt.Orientation.Horizontal), QLineEdit()
         self.auto = check_box("Auto", "Choose this from the data at each run.", self._switch)
         self.setToolTip(tip)
-        self.box.setFixedWidth(self.fontMetrics().horizontalAdvance("0.000000") + 8)
+        self.box.setFixedWidth(self.fontMetrics().horizontalAdvance("0.00000") + 12)
         self.box.setPlaceholderText("auto" if automatic else "")
         self.slider.setMinimumWidth(40)
         self.setLayout(row(self.slider, self.box, self.auto))
@@ -151,7 +151,15 @@ class NumberField(QWidget):
         """`chosen` is what an automatic value came to, if that is known."""
         number = chosen if value is None else value
         self.auto.setChecked(value is None)
-        self._shown = "" if number is None else str(number) if self._whole else f"{number:.4g}"
+        self._shown = (
+            ""
+            if number is None
+            else str(number)
+            if self._whole
+            else f"{number:.3g}"
+            if value is None
+            else f"{number:.4g}"
+        )
         if not (self.box.hasFocus() and self.box.isModified()):
             self.box.setText(self._shown)
             self.box.setCursorPosition(0)

@@ -25,6 +25,7 @@ from hsiviewer.gui.widgets import Notice, column
 from hsiviewer.gui.workspace import Workspace
 
 Area = Qt.DockWidgetArea
+USUAL_SIZE = QSize(1600, 960)
 
 
 class MainWindow(QMainWindow):
@@ -60,10 +61,11 @@ class MainWindow(QMainWindow):
         self.setWindowIcon(QIcon(str(resource("icon.svg"))))
         self.setAcceptDrops(True)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        if not self.restoreGeometry(workspace.settings.value("geometry", QByteArray())) and (
-            screen := self.screen()
-        ):
-            self.resize(screen.availableSize().boundedTo(QSize(1600, 960)))
+        if not self.restoreGeometry(workspace.settings.value("geometry", QByteArray())):
+            screen = self.screen()
+            self.resize(USUAL_SIZE.boundedTo(screen.availableSize()) if screen else USUAL_SIZE)
+            if self.size() != USUAL_SIZE:
+                self.setWindowState(Qt.WindowState.WindowMaximized)  # or the frame would push it off screen
         self.canvas.hovered.connect(self.status.show_position)
         workspace.message.connect(self.banner.say)
         workspace.choice_needed.connect(self.dialogs.choose_variable)
@@ -109,9 +111,11 @@ class MainWindow(QMainWindow):
             dock.show()
         *_, detector, threshold, bottom = docks = list(self.docks.values())
         unit, height = self.fontMetrics().height(), self.height()
-        self.resizeDocks([docks[0], detector], [18 * unit, 22 * unit], Qt.Orientation.Horizontal)
+        self.resizeDocks([docks[0], detector], [18 * unit, 23 * unit], Qt.Orientation.Horizontal)
         self.resizeDocks([bottom], [max(13 * unit, height // 4)], Qt.Orientation.Vertical)
-        self.resizeDocks([detector, threshold], [6 * height // 10, 4 * height // 10], Qt.Orientation.Vertical)
+        self.resizeDocks(
+            [detector, threshold], [62 * height // 100, 38 * height // 100], Qt.Orientation.Vertical
+        )
 
     def choose_tool(self, kind: type[Tool]) -> None:
         self.canvas.choose_tool(kind)

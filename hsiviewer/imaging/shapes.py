@@ -6,6 +6,7 @@ A pixel belongs to a shape if its centre is inside.
 
 import base64
 import math
+import threading
 import zlib
 from abc import abstractmethod
 from typing import Annotated, Any, Literal, Self
@@ -19,6 +20,7 @@ from hsiviewer.errors import InputError
 from hsiviewer.imaging.blocks import Window, extent, overlap, within
 
 Point = tuple[float, float]
+_RASTERIZING = threading.Lock()  # rasterio silences its own warnings in a way that threads would undo
 
 
 class Shape(BaseModel):
@@ -41,11 +43,11 @@ class Shape(BaseModel):
     def mask(self, window: Window) -> Array:
         from rasterio import Affine, features
 
-        # Shifted a hair, so that rasterio never takes the grid for one that was left unset.
-        grid = Affine.translation(window[1].start + 1e-9, window[0].start + 1e-9)
-        return np.asarray(
-            features.rasterize([self.outline()], extent(window), transform=grid, dtype="uint8") > 0
-        )
+        grid = Affine.translation(window[1].start, window[0].start)
+        with _RASTERIZING:
+            return np.asarray(
+                features.rasterize([self.outline()], extent(window), transform=grid, dtype="uint8") > 0
+            )
 
     def handles(self) -> list[Point]:
         """The points by which it can be reshaped."""

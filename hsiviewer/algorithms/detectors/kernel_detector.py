@@ -94,10 +94,24 @@ class KernelDetector(Detector):
         settings: dict[str, Any] = {"max_samples": len(spectra)}
         kernel: Kernel = Linear() if self.kernel == "linear" else Polynomial(self.degree)
         if self.kernel == "rbf":
-            settings["sigma"] = self.sigma or self.width * band_share**0.5 * median_distance(spectra)
+            settings["sigma"] = self._sigma(band_share**0.5 * median_distance(spectra))
             kernel = Rbf(settings["sigma"])
         notes = (shrinkage_note(count, bands),) if self.scaling == "whiten" and count <= bands else ()
         return KernelSpace(kernel, scaling, spectra, sample, settings, notes, training.work)
+
+    def _sigma(self, distance: float) -> float:
+        if self.sigma is None:
+            return self.width * distance
+        if not 1e-4 < self.sigma / distance < 1e4:
+            fault = (
+                "large that every spectrum looks the same"
+                if self.sigma > distance
+                else "small that no two spectra are alike"
+            )
+            raise InputError(
+                f"σ is so {fault}; try about {self.width * distance:.3g}, or leave it automatic."
+            )
+        return self.sigma
 
     def _refuse_beyond(self, limit: int, training: Training) -> None:
         if (count := min(training.count, self.sample_limit())) > limit:

@@ -8,7 +8,6 @@ from hsiviewer.algorithms.detectors.base import Model, Training
 from hsiviewer.algorithms.detectors.kernel_detector import KernelDetector
 from hsiviewer.algorithms.detectors.parameters import EigenFloor, ScalingChoice
 from hsiviewer.algorithms.kernels import Anchors
-from hsiviewer.errors import InputError
 
 MOST_PIXELS = 4000
 
@@ -41,10 +40,6 @@ class KernelRx(KernelDetector):
         training.work.report(0.2)
         eigenvalues, vectors = np.linalg.eigh(gram)
         largest = eigenvalues[-1]
-        if largest < 1e-13 * count * within:
-            raise InputError(
-                "σ is so large that every spectrum looks the same; lower it, or leave it automatic."
-            )
         floor = self.eigen_floor * largest
         kept = eigenvalues > max(floor, 1e-15 * count * within)  # below that is rounding error
         axes = vectors[:, kept] / np.sqrt(eigenvalues[kept])

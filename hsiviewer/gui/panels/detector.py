@@ -70,6 +70,7 @@ class DetectorPanel(QWidget):
             whole=True,
         )
         self.tile.edited.connect(lambda width: self._attempt(partial(self._document.set, local_tile=width)))
+        self.local.setMinimumHeight(self.tile.sizeHint().height())
         self._layout.addRow(self.local, self.tile)
         page.setLayout(self._layout)
         self._scroll.setWidget(page)

@@ -7,7 +7,7 @@ import numpy as np
 import pyqtgraph as pg
 from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QPainterPath
-from PyQt6.QtWidgets import QGraphicsPathItem, QWidget
+from PyQt6.QtWidgets import QApplication, QGraphicsPathItem, QWidget
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.gui.plots import Plot, band_axis
@@ -102,7 +102,7 @@ class SpectrumPanel(QWidget):
             signal.connect(self._redraw)
 
     def changeEvent(self, event: Any) -> None:
-        if event.type() == event.Type.PaletteChange:
+        if event.type() == event.Type.StyleChange:
             self._redraw()
 
     def _set_axis(self) -> None:
@@ -163,7 +163,10 @@ class SpectrumPanel(QWidget):
                 self.plot.draw(_ribbon(x, low, high, used, colour))
         for probe in probes:
             self.plot.draw(
-                curve(probe.spectrum, pen=pg.mkPen(probe.colour or self.palette().text().color(), width=1.5))
+                curve(
+                    probe.spectrum,
+                    pen=pg.mkPen(probe.colour or QApplication.palette().text().color(), width=1.5),
+                )
             )
         self.count.setText(f"{used.sum()} of {len(used)} bands")
         self._probed.setText(
@@ -175,7 +178,7 @@ class SpectrumPanel(QWidget):
 
     def _legible(self, name: str) -> QColor:
         """Region colours are light, to show on imagery."""
-        return QColor(name).darker(135 if self.palette().window().color().lightness() > 128 else 100)
+        return QColor(name).darker(135 if QApplication.palette().window().color().lightness() > 128 else 100)
 
 
 def _runs(mask: Array) -> Array:

@@ -1,0 +1,135 @@
+import gc
+import threading
+
+import pytest
+from PyQt6.QtCore import QPoint, QPointF, QSettings, Qt
+from PyQt6.QtTest import QTest
+
+from hsiviewer.gui.theme import apply_theme
+from hsiviewer.gui.window import MainWindow
+from hsiviewer.gui.workspace import Workspace
+from tests.scenes import blend, listed, plant, write_envi
+
+LEFT, NONE = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+
+
+class Analyst:
+    """Works the window with mouse and key events. Places on the image are (row, col) of pixels."""
+
+    def __init__(self, qtbot, folder):
+        self.qtbot = qtbot
+        self.workspace = Workspace(
+            QSettings(str(folder / "settings.ini"), QSettings.Format.IniFormat), folder / "memory"
+        )
+        self.document, self.display, self.runner = (
+            self.workspace.document,
+            self.workspace.display,
+            self.workspace.runner,
+        )
+        self.window = MainWindow(self.workspace)
+        self.canvas = self.window.canvas
+        self.window.showNormal()
+        self.window.resize(1366, 740)
+        with qtbot.waitActive(self.window):
+            self.window.activateWindow()
+
+    def settle(self):
+        def idle():
+            rerun_due = self.runner._rerun.isActive()
+            return not rerun_due and not any(lane.busy for lane in self.workspace.lanes)
+
+        self.qtbot.waitUntil(idle, timeout=60_000)
+        self.qtbot.wait(15)
+
+    def open(self, path):
+        self.workspace.open(path)
+        self.settle()
+
+    def at(self, row, col):
+        return self.canvas.to_screen.map(QPointF(col + 0.5, row + 0.5)).toPoint()
+
+    def click(self, target, modifier=NONE, button=LEFT):
+        if isinstance(target, tuple):
+            QTest.mouseClick(self.canvas.viewport(), button, modifier, self.at(*target))
+        else:
+            assert target.isVisible() and target.isEnabled()
+            QTest.mouseClick(target, button, modifier, QPoint(8, target.height() // 2))
+
+    def drag(self, *pixels, **options):
+        self.drag_on(self.canvas, *(self.at(*pixel) for pixel in pixels), **options)
+
+    def drag_in_plot(self, plot, *places):
+        self.drag_on(
+            plot, *(plot.mapFromScene(plot.plotItem.vb.mapViewToScene(QPointF(*place))) for place in places)
+        )
+
+    def drag_on(self, view, first, *rest, button=LEFT, modifier=NONE):
+        port = view.viewport()
+        for point in (first + QPoint(0, 1), first):
+            self.qtbot.wait(15)  # pyqtgraph drops moves that come faster
+            QTest.mouseMove(port, point)
+        QTest.mousePress(port, button, modifier, first)
+        for point in ((first + rest[0]) / 2, *rest):
+            self.qtbot.wait(15)
+            QTest.mouseMove(port, point)
+        QTest.mouseRelease(port, button, modifier, rest[-1])
+
+    def press(self, *keys):
+        for key in keys:
+            self.canvas.setFocus()
+            QTest.keySequence(self.canvas, key)
+
+    def type(self, field, text):
+        field.box.setFocus()
+        field.box.selectAll()
+        QTest.keyClicks(field.box, text)
+        QTest.keyClick(field.box, Qt.Key.Key_Return)
+
+    def choose(self, choice, text):
+        choice.setFocus()
+        steps = choice.findText(text) - choice.currentIndex()
+        assert choice.findText(text) >= 0
+        for _ in range(abs(steps)):
+            QTest.keyClick(choice, Qt.Key.Key_Down if steps > 0 else Qt.Key.Key_Up)
+
+    def run(self):
+        self.press("Ctrl+R")
+        self.settle()
+        return self.runner.result
+
+    def mask(self, index=-1):
+        return self.document.regions[index].mask(self.document.cube.shape)
+
+
+@pytest.fixture(scope="session")
+def themed(qapp):
+    apply_theme("Dark")
+
+
+@pytest.fixture
+def launch(qtbot, themed, tmp_path):
+    """Opens windows, and checks that closing them leaves no thread behind."""
+    analysts, threads = [], threading.active_count()
+    gc.disable()  # as in the application: Qt objects must not be collected on a worker's thread
+    yield lambda: analysts.append(Analyst(qtbot, tmp_path)) or analysts[-1]
+    for analyst in analysts:
+        analyst.window.close()
+        analyst.window.deleteLater()
+    qtbot.wait(10)
+    analysts.clear()
+    gc.collect()
+    gc.enable()
+    assert threading.active_count() == threads
+
+
+@pytest.fixture
+def scene(tmp_path):
+    cube = plant(blend(60, 80, 21, dtype="int16"), (45, 60), (52, 12))
+    return write_envi(tmp_path, cube, extra=listed("wavelength", range(400, 2401, 100)))
+
+
+@pytest.fixture
+def analyst(launch, scene):
+    analyst = launch()
+    analyst.open(scene)
+    return analyst
