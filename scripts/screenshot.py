@@ -4,7 +4,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from PyQt6.QtCore import QSettings
+from PyQt6.QtCore import QSettings, qInstallMessageHandler
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication
 
@@ -20,6 +20,7 @@ def settle(workspace: Workspace) -> None:
 
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+qInstallMessageHandler(lambda *_: None)  # the offscreen platform is chatty
 app = QApplication([])
 apply_theme("Dark")
 with tempfile.TemporaryDirectory() as folder:

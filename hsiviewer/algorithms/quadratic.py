@@ -52,7 +52,7 @@ def minimize(
             break
         if round_number % PATIENCE == 0:  # near a flat optimum, rounds can go on without gain
             objective, before = x @ (gradient + linear) / 2, objective
-            if before - objective < 0.1 * tolerance * scale * np.abs(x).sum():
+            if before - objective < 0.01 * tolerance * scale * np.abs(x).sum():
                 break
         crowded = WORKING_SET - 2 * VIOLATORS < np.count_nonzero(rising == falling) <= MOST_AT_ONCE
         all_at_once = crowded and round_number % 3 == 1
@@ -97,14 +97,16 @@ def _newton_step(hessian: Array, gradient: Array, below: Array, above: Array) ->
     Whatever overshoots is pinned to its bound. The step is zero unless it lowers the objective.
     """
     step, loose = np.zeros(len(gradient)), np.arange(len(gradient))
-    ridge = 1e-10 * np.trace(hessian) / len(hessian) + 1e-300
+    hessian, gradient = _on_the_plane(hessian, gradient)
+    curvature = np.trace(hessian) / len(hessian) + 1e-300
     while len(loose) > 1:
         step[loose] = 0
-        system = hessian[np.ix_(loose, loose)]
-        system[np.diag_indices_from(system)] += ridge
+        system = hessian[np.ix_(loose, loose)] + curvature / len(loose)
+        system[np.diag_indices_from(system)] += 1e-10 * curvature
         sides = np.column_stack([-(gradient + hessian @ step)[loose], np.ones(len(loose))])
         descent, balance = np.linalg.solve(system, sides).T
         step[loose] = descent - balance * (descent.sum() + step.sum()) / balance.sum()
+        step[loose] -= step.sum() / len(loose)  # rounding error must not leak into Σx
         inside = (step[loose] >= below[loose]) & (step[loose] <= above[loose])
         if inside.all():
             return step * (gradient @ step + step @ hessian @ step / 2 < 0)
@@ -116,10 +118,7 @@ def best_step(hessian: Array, gradient: Array, below: Array, above: Array) -> Ar
     """Minimize ½sᵀHs + gᵀs with Σs = 0 and below ≤ s ≤ above. A bound that is met is met exactly."""
     import qpsolvers
 
-    # Steps sum to zero, so centring changes nothing but the conditioning.
-    hessian = hessian - hessian.mean(axis=0)
-    hessian -= hessian.mean(axis=1, keepdims=True)
-    gradient = gradient - gradient.mean()
+    hessian, gradient = _on_the_plane(hessian, gradient)
     size, slope = len(gradient), np.abs(gradient).max()
     if slope == 0:
         return np.zeros(size)
@@ -139,6 +138,13 @@ def best_step(hessian: Array, gradient: Array, below: Array, above: Array) -> Ar
         if solution.found:
             return _snapped(solution.x * unit, solution.z_box, below, above)
     return np.zeros(size)
+
+
+def _on_the_plane(hessian: Array, gradient: Array) -> tuple[Array, Array]:
+    """Steps sum to zero, so centring changes nothing but the conditioning."""
+    hessian = hessian - hessian.mean(axis=0)
+    hessian -= hessian.mean(axis=1, keepdims=True)
+    return hessian, gradient - gradient.mean()
 
 
 def _snapped(step: Array, multipliers: Array, below: Array, above: Array) -> Array:

@@ -165,5 +165,5 @@ def _ridged_distance(moments: Moments) -> Callable[[Array], Array]:
 def typical(distances: Array) -> Array:
     """A mask that leaves out the most outlying few percent."""
     mask = np.ones(len(distances), bool)
-    mask[np.argsort(-distances, kind="stable")[: int(TRIMMED_SHARE * len(distances))]] = False
+    mask[np.argsort(-distances, kind="stable")[: max(1, int(TRIMMED_SHARE * len(distances)))]] = False
     return mask

@@ -10,7 +10,7 @@ from hsiviewer.analysis.result import Result
 from hsiviewer.formats.files import protect, staged
 from hsiviewer.formats.rasters import write_geotiff, write_png
 from hsiviewer.formats.tables import write_csv, write_geopackage
-from hsiviewer.imaging.composite import Composite, default_composite, render_composite
+from hsiviewer.imaging.composite import Composite, CompositePainter, default_composite
 from hsiviewer.imaging.overlay import Overlay, OverlayStyle, ScoreImage
 from hsiviewer.work import Work
 
@@ -40,7 +40,7 @@ def export(
         )
         mask = np.where(np.isnan(result.scores), np.uint8(MASK_NO_DATA), result.mask)
         write_geotiff(scratch / "mask.tif", mask, MASK_NO_DATA, "anomaly", place)
-        base = render_composite(cube, composite or default_composite(cube), work.part(0.1, 0.5))
+        base = CompositePainter(cube).paint(composite or default_composite(cube), work.part(0.1, 0.5))
         overlay = Overlay(ScoreImage(result.scores, result.ranked), result.threshold, style or OverlayStyle())
         write_png(scratch / "overlay.png", base, overlay.render())
         work.report(0.7)

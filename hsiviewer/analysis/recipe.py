@@ -65,6 +65,13 @@ class Recipe(BaseModel):
             detector=make_detector(self.detector.name, **self.detector.model_dump() | parameters)
         )
 
+    def with_detector(self, detector: Detector) -> Self:
+        """Drops what does not carry over to another detector, such as a threshold on the old one's scale."""
+        if detector.name == self.detector.name:
+            return self.changed(detector=detector)
+        recipe = self.changed(detector=detector, local_tile=self.local_tile if detector.trained else None)
+        return recipe if recipe.rule in set(recipe.rules) - {"manual"} else recipe.changed(rule="auto")
+
     def has(self, role: Role) -> bool:
         return any(region.role == role for region in self.regions)
 

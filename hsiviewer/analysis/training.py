@@ -82,7 +82,7 @@ class SceneTraining:
         spectra = np.empty((len(pixels), len(self.engine.bands)))
         spectra[order] = self.engine.spectra(pixels[order])
         self.work.check()
-        if trim and int(TRIMMED_SHARE * len(pixels)):
+        if trim and len(pixels) > 4:
             kept = typical(robust_distance(spectra)(spectra))
             pixels, spectra = pixels[kept], spectra[kept]
         return Sample(spectra[:limit], pixels[:limit], spectra)

@@ -73,7 +73,7 @@ def detect(
         raise click.UsageError("Give either a FILE or --demo.")
     recipe = Recipe.load(recipe_file) if recipe_file else Recipe(regions=DEMO_REGIONS if demo else ())
     if detector and detector != recipe.detector.name:
-        recipe = recipe.changed(detector=make_detector(detector))
+        recipe = recipe.with_detector(make_detector(detector))
     cube = open_cube(file, variable) if file else demo_cube()
     inputs = [
         *cube.files,

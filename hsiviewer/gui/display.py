@@ -10,7 +10,7 @@ from hsiviewer.analysis.region_summary import RegionSummary, summarize
 from hsiviewer.gui.document import Document
 from hsiviewer.gui.jobs import Lane, Post
 from hsiviewer.imaging.blocks import Window, whole
-from hsiviewer.imaging.composite import Composite, default_composite, read_channels, stretched
+from hsiviewer.imaging.composite import Composite, CompositePainter, default_composite
 from hsiviewer.imaging.overlay import OverlayStyle
 from hsiviewer.imaging.region import Region
 from hsiviewer.work import Work
@@ -53,7 +53,7 @@ class Display(QObject):
         self.view: Window = whole((0, 0))
         self.probes: list[Probe] = []
         self.drawing, self.summarizing = Lane(self, "Drawing"), Lane(self)
-        self._channels: tuple[tuple[int, ...], Array] | None = None
+        self._painter: CompositePainter | None = None
         self._summaries: dict[object, RegionSummary] = {}
         self._summary_bands = b""
         document.opened.connect(self._reset)
@@ -61,31 +61,31 @@ class Display(QObject):
 
     def _reset(self) -> None:
         assert self._document.cube
-        self.image, self._channels, self.probes, self._summaries = None, None, [], {}
+        self.image, self.probes, self._summaries = None, [], {}
+        self._painter = CompositePainter(self._document.cube)
+        self.drawing.cancel()
         self.summarizing.cancel()
         self.composite = default_composite(self._document.cube)
         self.set_composite()
         self.probes_changed.emit()
 
     def set_composite(self, **fields: Any) -> None:
-        composite = self.composite = replace(self.composite, **fields)
-        cube, known = self._document.cube, self._channels
-        assert cube
-
-        def draw(work: Work, _: Post) -> tuple[Array, Array]:
-            channels = (
-                known[1]
-                if known and known[0] == composite.bands
-                else read_channels(cube, composite.bands, work)
-            )
-            return channels, stretched(channels, composite, work)
-
-        def show(drawn: tuple[Array, Array]) -> None:
-            self._channels, self.image = (composite.bands, drawn[0]), drawn[1]
-            self.image_changed.emit()
-
-        self.drawing.start(draw, show, self.failed.emit)
+        self.composite = replace(self.composite, **fields)
+        if not self.drawing.busy:  # cancelling at every tick of a slider would never let a picture through
+            self._draw()
         self.composite_changed.emit()
+
+    def _draw(self) -> None:
+        painter, composite = self._painter, self.composite
+        assert painter
+
+        def show(image: Array) -> None:
+            self.image = image
+            self.image_changed.emit()
+            if self.composite != composite:
+                self._draw()
+
+        self.drawing.start(lambda work, _: painter.paint(composite, work), show, self.failed.emit)
 
     def set_band(self, channel: int, band: int) -> None:
         bands = self.composite.bands

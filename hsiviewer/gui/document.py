@@ -73,12 +73,7 @@ class Document(QObject):
 
     def choose_detector(self, name: str) -> None:
         self._tuned[self.recipe.detector.name] = self.recipe.detector
-        detector = self._tuned.get(name) or make_detector(name)
-        self.set(
-            detector=detector,
-            local_tile=self.recipe.local_tile if detector.trained else None,
-            rule="auto" if self.recipe.rule == "manual" else self.recipe.rule,  # scores change scale
-        )
+        self.set(**dict(self.recipe.with_detector(self._tuned.get(name) or make_detector(name))))
 
     def set_parameter(self, name: str, value: Any) -> None:
         self.set(detector=self.recipe.with_parameters(**{name: value}).detector)

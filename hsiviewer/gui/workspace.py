@@ -113,6 +113,7 @@ class Workspace(QObject):
 
     def close(self) -> None:
         self._autosave.stop()
+        self.document.history.blockSignals(True)  # or it would call on widgets as it is destroyed
         self._remember()
         for lane in self.lanes:
             lane.close(wait_for_job=lane is self.exporting)

@@ -1,7 +1,7 @@
 """The picture of a cube: which bands are shown, and how they are stretched."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Literal
 
@@ -54,23 +54,50 @@ def default_composite(cube: Cube) -> Composite:
     return Composite(tuple(int(good[int(place * len(good))]) for place in places))
 
 
-def read_channels(cube: Cube, bands: tuple[int, ...], work: Work) -> Array:
-    """(channels, rows, cols) in float32, with NaN for no-data."""
-    read = np.array(bands) if bands else cube.good_bands
-    valid = cube.valid_mask(read, work)
-    channels = np.full((len(bands) or 3, *cube.shape[:2]), np.nan, np.float32)
-    if not len(read) or not valid.any():
-        return channels
-    axes = None if bands else _leading_axes(cube, read, valid)
+class CompositePainter:
+    """Remembers the channels that it last drew, since a slider changes only one of them."""
+
+    def __init__(self, cube: Cube) -> None:
+        self._cube = cube
+        self._last: tuple[Composite, list[Array]] = Composite(()), []
+
+    def paint(self, composite: Composite, work: Work) -> Array:
+        """(rows, cols, 4) uint8, transparent where there is no data."""
+        cube, (before, drawn) = self._cube, self._last
+        shown = np.array(composite.bands) if composite.bands else cube.good_bands
+        valid = cube.valid_mask(shown, work)
+        if composite.bands:
+            known = (
+                dict(zip(before.bands, drawn, strict=False))
+                if replace(before, bands=composite.bands) == composite
+                else {}
+            )
+
+            def draw(band: int) -> Array:
+                return _levels(
+                    _read(cube, np.array([band]), None, work)[0], cube.valid_mask(np.array([band])), composite
+                )
+
+            channels = [known[band] if band in known else draw(band) for band in composite.bands]
+        elif len(shown) and valid.any():
+            components = _read(cube, shown, _leading_axes(cube, shown, valid), work)
+            channels = work.map(lambda channel: _levels(channel, valid, composite), list(components))
+        else:
+            channels = [np.zeros(valid.shape, np.uint8)]
+        self._last = composite, channels
+        return np.dstack([*(channels * 3)[:3], valid * np.uint8(255)])
+
+
+def _read(cube: Cube, bands: Array, axes: Array | None, work: Work) -> Array:
+    """(channels, rows, cols) in float32: the bands, or their projections on `axes`."""
+    channels = np.empty((len(bands) if axes is None else 3, *cube.shape[:2]), np.float32)
 
     def fill(window: Window) -> None:
-        with np.errstate(over="ignore", invalid="ignore"):  # no-data is masked below
-            values = cube.read(window, read).astype(np.float32)
+        with np.errstate(over="ignore", invalid="ignore"):  # fill values
+            values = cube.read(window, bands).astype(np.float32, copy=False)
             channels[:, *window] = np.moveaxis(values if axes is None else values @ axes, 2, 0)
 
-    for _ in work.stream(fill, strips(cube.shape, 65536 if bands else 4096)):
-        pass
-    channels[:, ~valid] = np.nan
+    work.map(fill, strips(cube.shape, 500_000 // len(bands)))
     return channels
 
 
@@ -81,33 +108,27 @@ def _leading_axes(cube: Cube, bands: Array, valid: Array) -> Array:
     return np.asarray(axes * np.where(axes.sum(axis=0) < 0, -1, 1), np.float32)
 
 
-def stretched(channels: Array, composite: Composite, work: Work) -> Array:
-    """(rows, cols, 4) uint8, transparent where there is no data."""
-    image = np.empty((*channels.shape[1:], 4), np.uint8)
-    for index, levels in enumerate(work.map(lambda channel: _levels(channel, composite), list(channels))):
-        image[..., index if len(channels) == 3 else slice(3)] = (
-            levels if len(channels) == 3 else levels[..., None]
-        )
-    image[..., 3] = ~np.isnan(channels[0]) * np.uint8(255)
-    return image
-
-
-def _levels(channel: Array, composite: Composite) -> Array:
-    seen = channel[composite.stretch_window] if composite.stretch_window else channel
-    seen = seen[~np.isnan(seen)]
+def _levels(channel: Array, valid: Array, composite: Composite) -> Array:
+    """Stretches `channel`, in place, to uint8."""
+    window = (
+        composite.stretch_window
+        if composite.stretch_window and valid[composite.stretch_window].any()
+        else ...
+    )
+    seen = channel[window][valid[window]]
     if not len(seen):
-        seen = np.nan_to_num(channel).ravel()
+        return np.zeros(channel.shape, np.uint8)
     sample = seen[:: -(-len(seen) // STRETCH_SAMPLE)]
     if composite.stretch == "equalized":
         return np.searchsorted(np.quantile(sample, np.arange(1, 256) / 256), channel).astype(np.uint8)
     low, high = np.quantile(sample, [0.02, 0.98]).tolist()
     if composite.stretch == "min-max" or low == high:
         low, high = float(seen.min()), float(seen.max())
-    unit = np.fmin(np.fmax((channel - low) / (high - low or 1), 0), 1)  # fmax turns NaN into 0
+    channel[~valid] = low
+    channel.clip(low, high, out=channel)
+    channel -= low
+    channel /= high - low or 1
     if composite.stretch == "square-root":
-        unit = np.sqrt(unit)
-    return np.asarray(unit * 255 + 0.5, np.uint8)
-
-
-def render_composite(cube: Cube, composite: Composite, work: Work) -> Array:
-    return stretched(read_channels(cube, composite.bands, work), composite, work)
+        np.sqrt(channel.clip(0), out=channel)
+    channel *= 255.99
+    return channel.astype(np.uint8)

@@ -83,7 +83,7 @@ class Cube:
         with self._surveying:
             if self._survey is None:
                 trusted = ~np.isin(np.arange(self.shape[2]), self.flagged_bands)
-                self._survey = survey(self.samples, self.no_data, trusted, work or Work())
+                self._survey = survey(self.samples, self.no_data, trusted | ~trusted.any(), work or Work())
             return self._survey
 
     @property

@@ -39,20 +39,30 @@ def survey(samples: Array, no_data: NoData, trusted: Array, work: Work) -> Surve
     rows, cols, bands = samples.shape
     blank = np.zeros((rows, cols), bool) if no_data.footprint is None else ~no_data.footprint
 
+    probe = int(np.flatnonzero(trusted)[np.count_nonzero(trusted) // 2])
+
     def scan(window: Window) -> tuple[Array, Array, Array]:
-        stored = samples[window]
-        low, high = _extremes(stored)
-        filled = [value for value in no_data.pixel if not ((low > value) | (high < value))[trusted].any()]
-        marked = no_data.sample is not None and ((low <= no_data.sample) & (high >= no_data.sample)).any()
-        if not (filled or marked or blank[window].any()) and np.abs([low, high]).max() < ABSURD:
-            return low, high, np.zeros(bands, int)
-        missing = no_data.missing(stored)
-        for absent in [missing | (stored == value) for value in filled] or [missing]:
-            blank[window] |= (absent | ~trusted).all(axis=2)
-        present = ~blank[window][..., None]
-        missing &= present
-        low, high = _extremes(np.where(present & ~missing, stored, np.float32("nan")), np.fmin, np.fmax)
-        return low, high, missing.sum(axis=(0, 1))
+        stored, absent = samples[window], blank[window]
+        # A blank pixel is blank in any one band, so only those need a closer look.
+        suspects = no_data.missing(stored[..., probe]) | np.isin(stored[..., probe], no_data.pixel)
+        spectra = stored[suspects][:, trusted]
+        missing = no_data.missing(spectra)
+        absent[suspects] |= np.any(
+            [(missing | (spectra == fill)).all(axis=1) for fill in no_data.pixel or [np.nan]], axis=0
+        )
+        if absent.all():
+            return np.full(bands, np.nan), np.full(bands, np.nan), np.zeros(bands, int)
+        if absent.any():  # a real pixel stands in for them, which changes no band's extremes
+            stored = stored.copy(order="K")
+            stored[absent] = stored[np.unravel_index(absent.argmin(), absent.shape)]
+        (low, high), gaps = _extremes(stored), np.zeros(bands, int)
+        marked = no_data.sample is not None and (low <= no_data.sample) & (high >= no_data.sample)
+        if len(doubtful := np.flatnonzero(marked | ~(np.maximum(-low, high) < ABSURD))):
+            values = stored[..., doubtful]
+            missing = no_data.missing(values)
+            low[doubtful], high[doubtful] = _extremes(np.where(missing, np.nan, values), np.fmin, np.fmax)
+            gaps[doubtful] = missing[~absent].sum(axis=0)
+        return low, high, gaps
 
     low, high, gaps = np.full(bands, np.nan), np.full(bands, np.nan), np.zeros(bands, int)
     for block_low, block_high, block_gaps in work.stream(scan, strips(samples.shape, 8192)):

@@ -63,3 +63,13 @@ def test_fits_20000_pixels_without_the_gram_matrix(name, options):
     tracemalloc.stop()
     assert result.settings["max_samples"] == 20_000 and result.diagnostics.kkt_residual < 1e-4
     assert peak < 20_000**2 * 8 / 10
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_singular_problem_with_every_pixel_on_the_surface(seed):
+    random = np.random.default_rng(seed)
+    points = np.diag(random.uniform(1, 1.05, 250))[random.integers(250, size=300)]
+    points -= points.mean(axis=0)
+    sphere = enclose(KernelGram(Linear(), points, Work()), 0.07, Work(), start=np.full(300, 1 / 300))
+    assert sphere.alpha.sum() == pytest.approx(1, abs=1e-12)
+    assert sphere.objective == pytest.approx(oracles.sphere(points @ points.T, 0.07)[1], rel=1e-6)

@@ -1,6 +1,6 @@
 """Each job beside the fastest peer, as a ratio within one run: `make benchmark`.
 
-Both sides fit and score. A figure is the best of three runs, or one run if that takes over 3 s.
+Both sides fit and score. A figure is the best of three runs, or one run if that takes over 10 s.
 """
 
 import sys
@@ -103,7 +103,7 @@ RACES = [  # the job, its peer, and the least ratio that will do
 
 def seconds(job):
     times = []
-    while len(times) < 3 and (not times or times[0] < 3):
+    while len(times) < 3 and (not times or times[0] < 10):
         start = time.perf_counter()
         job()
         times.append(time.perf_counter() - start)

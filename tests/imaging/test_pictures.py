@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from hsiviewer import Cube
-from hsiviewer.imaging.composite import Composite, default_composite, presets, render_composite
+from hsiviewer.imaging.composite import Composite, CompositePainter, default_composite, presets
 from hsiviewer.imaging.overlay import Overlay, OverlayStyle, ScoreImage
 from hsiviewer.work import Work
 from tests.scenes import blend
@@ -25,7 +25,7 @@ def test_presets_take_the_nearest_good_band_and_need_its_wavelengths():
 )
 def test_stretches_ignore_no_data(stretch, want):
     ramp = np.r_[np.arange(1001.0), np.full(400, -3e38)].reshape(1, -1, 1)
-    image = render_composite(Cube(ramp), Composite((0,), stretch), Work())[0]
+    image = CompositePainter(Cube(ramp)).paint(Composite((0,), stretch), Work())[0]
     assert image[[20, 250, 500], 1] == pytest.approx(want, abs=1)
     assert image[:1001, 3].all() and not image[1001:, 3].any()
 
@@ -33,7 +33,7 @@ def test_stretches_ignore_no_data(stretch, want):
 def test_the_first_principal_component_is_red():
     cube = blend()
     pixels = cube.reshape(-1, 20) - cube.mean(axis=(0, 1))
-    red = render_composite(Cube(cube), Composite((), "min-max"), Work())[..., 0]
+    red = CompositePainter(Cube(cube)).paint(Composite((), "min-max"), Work())[..., 0]
     assert abs(np.corrcoef(red.ravel(), np.linalg.svd(pixels, full_matrices=False)[0][:, 0])[0, 1]) > 0.999
 
 
@@ -61,3 +61,18 @@ def test_outlines_surround_a_detection_and_leave_it_visible():
     scores[2, 2] = 1
     alpha = Overlay(ScoreImage(scores), 0.5, OverlayStyle("outlines")).render()[..., 3] > 0
     assert alpha.sum() == alpha[1:4, 1:4].sum() == 8 and not alpha[2, 2]
+
+
+def test_a_painter_that_remembers_draws_what_a_new_one_does():
+    cube = Cube(blend())
+    painter = CompositePainter(cube)
+    for composite in [
+        Composite((1, 2, 3)),
+        Composite((1, 9, 2)),
+        Composite((1, 9, 2), "equalized"),
+        Composite(()),
+        Composite((9,)),
+    ]:
+        np.testing.assert_array_equal(
+            painter.paint(composite, Work()), CompositePainter(cube).paint(composite, Work())
+        )

@@ -61,6 +61,9 @@ class KernelSpace:
             **findings,
         )
 
+        if (diagnostics.kkt_residual or 0) > 1e-2:
+            notes += ("The solver stopped short of the optimum; try another scaling, or a smaller C.",)
+
         def score_block(block: Block) -> Array:
             return score(scaling(block.spectra, dtype))
 

@@ -70,7 +70,8 @@ class LocalRx(Detector):
     def fit(self, training: Training) -> Model:
         moments = training.moments()
         variances, axes = moments.principal_axes()
-        kept = min(self.components, len(variances))
+        # With nearly a component for each pixel, all pixels would be equally far out.
+        kept = min(self.components, len(variances), moments.count // 2)
         whitening = axes[:, :kept] / np.sqrt(variances[:kept])
         ring = self.outer**2 - self.inner**2
         # A whole ring that determines its covariance is left exact.
