@@ -33,7 +33,7 @@ with tempfile.TemporaryDirectory() as folder:
     window.banner.say("")
     workspace.runner.run()
     settle(workspace)
-    strongest = workspace.runner.detections[1]
+    strongest = workspace.runner.detections[0]
     workspace.display.probe(strongest.row, strongest.col, pin=True)
     settle(workspace)
     window.grab().save(str(Path(__file__).parents[1] / "docs" / "window.png"))

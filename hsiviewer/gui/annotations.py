@@ -13,11 +13,12 @@ from hsiviewer.gui.workspace import Workspace
 from hsiviewer.imaging.overlay import Overlay, palette
 from hsiviewer.imaging.region import Region
 
+COLOUR_BAR_ROOM = 24  # screen pixels along the bottom
 MOST_CIRCLES = 100
 BOLD_CIRCLES = 12  # the strongest in view
 MOST_MARKERS = 1500
 SHADOW = QColor(0, 0, 0, 150)
-PLATE = QColor(18, 20, 24, 205)
+PLATE = QColor(26, 28, 32, 215)
 ROLE_LINES = {
     "background": Qt.PenStyle.SolidLine,
     "target": Qt.PenStyle.SolidLine,
@@ -148,21 +149,20 @@ def _paint_badge(painter: QPainter, area: QRectF, text: str) -> None:
 
 
 def _paint_colour_bar(painter: QPainter, area: QRectF, overlay: Overlay, unfinished: bool) -> None:
-    line = painter.fontMetrics().height()
-    plate = QRectF(area.right() - 200, area.bottom() - line - 36, 190, line + 26)
-    bar = QRectF(plate.left() + 10, plate.top() + 9, plate.width() - 20, 8)
+    low, high = overlay.score_range
+    before, after = f"{'Scores so far' if unfinished else 'Score'}   {low:.3g}", f"{high:.3g}"
+    left, right = (painter.fontMetrics().horizontalAdvance(text) + 16 for text in (before, after))
+    plate = QRectF(0, 0, left + 150 + right, COLOUR_BAR_ROOM - 2)
+    plate.moveBottomRight(area.bottomRight() - QPointF(2, 2))
+    bar = QRectF(plate.left() + left, plate.center().y() - 4, 150, 8)
     _paint_plate(painter, plate)
     gradient = QLinearGradient(bar.topLeft(), bar.topRight())
     for index in range(0, 256, 15):
         gradient.setColorAt(index / 255, QColor(*palette(overlay.style.colour_map)[index].tolist()))
     painter.fillRect(bar, gradient)
-    painter.setPen(QPen(QColor("white"), 2))
-    low, high = overlay.score_range
+    painter.setPen(QPen(QColor("#e3e6ea"), 2))
     if overlay.threshold <= high:
         tick = bar.left() + bar.width() * float(overlay.position(np.array([overlay.threshold]))[0])
         painter.drawLine(QPointF(tick, bar.top() - 3), QPointF(tick, bar.bottom() + 3))
-    captions = QRectF(bar.left(), bar.bottom() + 4, bar.width(), line)
-    painter.drawText(captions, Qt.AlignmentFlag.AlignLeft, f"{low:.3g}")
-    painter.drawText(captions, Qt.AlignmentFlag.AlignRight, f"{high:.3g}")
-    painter.setPen(QColor("#aab1bb"))
-    painter.drawText(captions, Qt.AlignmentFlag.AlignHCenter, "so far" if unfinished else "score")
+    for text, side in ((before, Qt.AlignmentFlag.AlignLeft), (after, Qt.AlignmentFlag.AlignRight)):
+        painter.drawText(plate.adjusted(8, 0, -8, 0), side | Qt.AlignmentFlag.AlignVCenter, text)

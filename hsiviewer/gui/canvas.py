@@ -6,17 +6,18 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PyQt6.QtCore import QEvent, QPointF, QRectF, Qt, pyqtSignal
-from PyQt6.QtGui import QKeyEvent, QMouseEvent, QPainter, QTransform, QWheelEvent
+from PyQt6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QTransform, QWheelEvent
 from PyQt6.QtWidgets import QApplication, QGraphicsView, QLineEdit
 
 from hsiviewer.algorithms.arrays import Array
-from hsiviewer.gui.annotations import Annotations
+from hsiviewer.gui.annotations import COLOUR_BAR_ROOM, Annotations
 from hsiviewer.gui.tools import REACH, Pen, Pointer, Select, Tool
 from hsiviewer.gui.workspace import Workspace
 from hsiviewer.imaging.blocks import Window, grown
 from hsiviewer.imaging.shapes import Point
 
 MOST_ZOOM = 128
+SURROUND = QColor("#1a1c20")  # dark in either theme, since imagery is judged against it
 PEEK_KEY = Qt.Key.Key_H
 UNREPRESENTED = np.array([53, 196, 216, 110], np.uint8)
 
@@ -76,10 +77,9 @@ class Canvas(pg.GraphicsView):
 
     def fit(self) -> None:
         if cube := self._document.cube:
-            self.zoom, self._centre, self._fitted = (
-                self._fitting_zoom(),
-                QPointF(cube.shape[1] / 2, cube.shape[0] / 2),
-                True,
+            self.zoom, self._fitted = self._fitting_zoom(), True
+            self._centre = QPointF(
+                cube.shape[1] / 2, cube.shape[0] / 2 + (COLOUR_BAR_ROOM - 4) / 2 / self.zoom
             )
             self._redraw()
 
@@ -96,7 +96,9 @@ class Canvas(pg.GraphicsView):
 
     def _fitting_zoom(self) -> float:
         rows, cols, _ = self._document.cube.shape if self._document.cube else (1, 1, 1)
-        return min(max(1, self.width() - 16) / cols, max(1, self.height() - 16) / rows, MOST_ZOOM)
+        return min(
+            max(1, self.width() - 16) / cols, max(1, self.height() - COLOUR_BAR_ROOM - 8) / rows, MOST_ZOOM
+        )
 
     def _move_to(self, centre: QPointF) -> None:
         if cube := self._document.cube:
@@ -163,7 +165,7 @@ class Canvas(pg.GraphicsView):
         self.viewport().update()
 
     def drawBackground(self, painter: QPainter, area: QRectF) -> None:
-        painter.fillRect(area, QApplication.palette().base())
+        painter.fillRect(area, SURROUND)
 
     def drawForeground(self, painter: QPainter, area: QRectF) -> None:
         if self._document.cube and PEEK_KEY not in self._held:

@@ -17,7 +17,7 @@ def _rise(centre: float, width: float) -> Array:
 
 def _plant(visible: float, green: float, infrared: float, moisture: float) -> Array:
     """A green peak, the red edge, and the absorptions of leaf water."""
-    leaf = 0.035 + visible * _rise(500, 50) + green * _bump(552, 34) + infrared * _rise(722, 26)
+    leaf = 0.03 + visible * _rise(500, 50) + green * _bump(552, 34) + infrared * _rise(722, 26)
     water = 0.07 * _bump(975, 30) + 0.13 * _bump(1195, 45) + 0.8 * _bump(1450, 65) + 1.4 * _bump(1935, 85)
     return np.asarray(
         leaf
@@ -45,14 +45,14 @@ GROUND = {
     "leaves": _plant(0.025, 0.045, 0.38, 1.1),
     "needles": _plant(0.015, 0.034, 0.24, 1.35),
     "reeds": _plant(0.04, 0.03, 0.24, 0.9),
-    "stubble": _mineral(0.06, 0.29, 0.42) * (1 - 0.2 * _bump(2100, 70) - 0.3 * _rise(2000, 300)),
-    "soil": _mineral(0.035, 0.18, 0.3, 0.16),
-    "sand": _mineral(0.11, 0.28, 0.40, 0.08),
-    "asphalt": _mineral(0.05, 0.15, 0.17),
+    "stubble": _mineral(0.11, 0.28, 0.42) * (1 - 0.2 * _bump(2100, 70) - 0.3 * _rise(2000, 300)),
+    "soil": _mineral(0.04, 0.175, 0.3, 0.16),
+    "sand": _mineral(0.11, 0.27, 0.40, 0.08),
+    "asphalt": _mineral(0.068, 0.135, 0.17),
     "tile": _mineral(0.06, 0.08, 0.22, 0.1) + 0.17 * _rise(580, 40) - 0.04 * _bump(880, 80),
     "slate": _mineral(0.1, 0.18, 0.2, 0.06),
     "shallows": 0.008 + 0.09 * _bump(535, 105),
-    "water": 0.005 + 0.066 * _bump(535, 100),
+    "water": 0.005 + 0.066 * _bump(530, 95),
 }
 TARGETS = {
     "blue tarpaulin": _polymer(0.05 + 0.25 * _bump(465, 40) + 0.45 * _rise(780, 40) - 0.2 * _rise(1600, 500)),

@@ -189,7 +189,7 @@ def test_a_recipe_of_format_1_opens_whole():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("{", "invalid JSON"),
+        ("{", "Invalid JSON"),
         ('{"format": 9}', "update HSI Viewer"),
         ('{"detector": {"name": "svdd", "C": 0}}', "C should be"),
         ('{"detectr": 1}', "detectr"),

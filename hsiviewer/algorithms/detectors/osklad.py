@@ -30,7 +30,9 @@ class Osklad(SphereDetector):
 
     name = "osklad"
     title = "OSKLAD"
-    advice = "To learn what matters: it finds the best B features, which a linear kernel makes bands."
+    advice = (
+        "Keeps the B features in which the background is tightest. With a linear kernel, those are bands."
+    )
 
     budget: Budget = None
     eigen_floor: EigenFloor = 1e-8

@@ -49,6 +49,8 @@ def plain(error: ValidationError) -> InputError:
     first = error.errors()[0]
     if first["type"] == "value_error":
         return InputError(str(first["ctx"]["error"]))
+    if first["type"] == "json_invalid":
+        return InputError(f"{first['msg']}; correct it, or save it again.")
     name = next((part for part in reversed(first["loc"]) if isinstance(part, str)), "The value")
     message = first["msg"]
     if message.startswith("Input should") and first["type"] != "model_type":
