@@ -28,7 +28,9 @@ def write_geopackage(
     pieces = sorted(traced(ranks), key=lambda piece: piece[1])
     outlines = np.empty(0, object)
     if pieces:
-        outlines = shapely.multipolygons([polygon for polygon, _ in pieces], [rank - 1 for _, rank in pieces])
+        outlines = shapely.multipolygons(
+            [polygon for polygon, _ in pieces], indices=[rank - 1 for _, rank in pieces]
+        )
     on_map = shapely.transform(
         outlines, lambda x, y: georeference.position(y - 0.5, x - 0.5), interleaved=False
     )

@@ -13,10 +13,9 @@ from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import shapely
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from hsiviewer.algorithms.arrays import Array
-from hsiviewer.errors import InputError
 from hsiviewer.imaging.blocks import Window, extent, overlap, within
 
 Point = tuple[float, float]
@@ -171,20 +170,27 @@ class Pixels(Shape):
     def window(self) -> Window:
         return slice(self.top, self.top + self.rows), slice(self.left, self.left + self.cols)
 
-    def mask(self, window: Window) -> Array:
-        count = self.rows * self.cols
+    @model_validator(mode="after")
+    def _unpacks(self) -> Self:
         try:
-            packed = zlib.decompressobj().decompress(base64.b64decode(self.bits), count // 8 + 1)
-            own = np.unpackbits(np.frombuffer(packed, np.uint8))[:count].reshape(self.rows, self.cols)
+            self._unpacked()
         except (ValueError, OverflowError, zlib.error):
-            raise InputError("A region's pixel mask is damaged; draw the region again.") from None
+            raise ValueError("A region's pixel mask is damaged; remove that region from the file.") from None
+        return self
+
+    def _unpacked(self) -> Array:
+        count = self.rows * self.cols
+        packed = zlib.decompressobj().decompress(base64.b64decode(self.bits), count // 8 + 1)
+        return np.unpackbits(np.frombuffer(packed, np.uint8))[:count].reshape(self.rows, self.cols)
+
+    def mask(self, window: Window) -> Array:
         mask = np.zeros(extent(window), bool)
         if shared := overlap(window, self.window()):
-            mask[within(shared, window)] = own[within(shared, self.window())]
+            mask[within(shared, window)] = self._unpacked()[within(shared, self.window())]
         return mask
 
     def outline(self) -> Any:
-        pieces = traced(self.mask(self.window()).view(np.uint8), self.top, self.left)
+        pieces = traced(self._unpacked(), self.top, self.left)
         return shapely.MultiPolygon([polygon for polygon, _ in pieces])
 
     def moved(self, down: float, across: float) -> Self:

@@ -193,6 +193,7 @@ def test_a_recipe_of_format_1_opens_whole():
         ('{"format": 9}', "update HSI Viewer"),
         ('{"detector": {"name": "svdd", "C": 0}}', "C should be"),
         ('{"detectr": 1}', "detectr"),
+        ('{"regions": [{"shapes": [{"kind": "pixels", "rows": 9, "cols": 9, "bits": "AAAA"}]}]}', "damaged"),
     ],
 )
 def test_a_bad_recipe_is_named(tmp_path, text, cause):

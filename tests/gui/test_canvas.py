@@ -139,7 +139,9 @@ def test_single_pixels_show_at_every_zoom_and_a_held_key_hides_them(analyst, tmp
         return tuple(palette("plasma")[-1]) in near
 
     assert all(map(shown, lone))
-    analyst.press("-", "-")
+    analyst.display.centre_requested.emit(1500, 601)
+    analyst.press(*"-" * 12)
+    assert analyst.canvas.zoom < 0.1
     for _ in range(14):
         assert shown((1500, 601)), analyst.canvas.zoom
         analyst.press("+")

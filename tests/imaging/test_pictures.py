@@ -26,7 +26,7 @@ def test_presets_take_the_nearest_good_band_and_need_its_wavelengths():
 def test_stretches_ignore_no_data(stretch, want):
     ramp = np.r_[np.arange(1001.0), np.full(400, -3e38)].reshape(1, -1, 1)
     image = CompositePainter(Cube(ramp)).paint(Composite((0,), stretch), Work())[0]
-    assert image[[20, 250, 500], 1] == pytest.approx(want, abs=1)
+    assert image[[20, 250, 500], 1].tolist() == pytest.approx(want, abs=1)
     assert image[:1001, 3].all() and not image[1001:, 3].any()
 
 
