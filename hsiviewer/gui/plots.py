@@ -59,8 +59,8 @@ class Plot(pg.PlotWidget):
         line = pg.InfiniteLine(
             angle=angle,
             movable=True,
-            pen=pg.mkPen(colour, width=2),
-            hoverPen=pg.mkPen(colour, width=4),
+            pen=pg.mkPen(colour, width=2 * self.devicePixelRatioF()),
+            hoverPen=pg.mkPen(colour, width=4 * self.devicePixelRatioF()),
             label=text,
             labelOpts={"color": colour, "position": 0.9},
         )

@@ -20,6 +20,7 @@ from hsiviewer.gui.display import Display
 from hsiviewer.gui.document import Document
 from hsiviewer.gui.jobs import Lane, Post
 from hsiviewer.imaging.overlay import Overlay, ScoreImage
+from hsiviewer.imaging.shapes import Pixels
 from hsiviewer.work import Work
 
 LIVE_DELAY_MS = 40
@@ -69,6 +70,15 @@ class Runner(QObject):
     @property
     def previewing(self) -> bool:
         return self._preview is not None
+
+    @property
+    def outlier_count(self) -> int:
+        """Inside the background regions as they now are."""
+        return len(self.check.outlier_pixels) if self.check and not self.stale else 0
+
+    def exclude_outliers(self) -> None:
+        assert self.check
+        self._document.add_region(Pixels.of(self.check.outliers), "exclude", "Outliers")
 
     def set_live(self, live: bool) -> None:
         self.live = live

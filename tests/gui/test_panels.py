@@ -139,6 +139,7 @@ def test_outliers_in_the_background_can_be_excluded(analyst):
     analyst.drag((10, 30), (55, 75))
     analyst.run()
     assert analyst.window.model.verdict.text().startswith("1 outlier inside")
+    assert not analyst.runner.result.flagged and analyst.window.threshold.exclude.isVisible()
     analyst.click(analyst.window.model.exclude)
     analyst.settle()
     assert np.argwhere(analyst.mask()).tolist() == [[45, 60]] and analyst.runner.result.mask[45, 60]

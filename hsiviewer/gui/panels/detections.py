@@ -78,7 +78,9 @@ class DetectionsPanel(QTableView):
         self.setTabKeyNavigation(False)
         across, down, selection = self.horizontalHeader(), self.verticalHeader(), self.selectionModel()
         assert across is not None and down is not None and selection
-        across.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        across.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        across.setResizeContentsPrecision(0)  # measure the visible rows only
+        across.setMinimumSectionSize(self.fontMetrics().horizontalAdvance("0,000,000"))
         across.setDefaultAlignment(RIGHT)
         across.setHighlightSections(False)
         down.hide()

@@ -12,7 +12,6 @@ from hsiviewer.gui.plots import Plot, band_axis
 from hsiviewer.gui.theme import ACCENT, ALERT
 from hsiviewer.gui.widgets import MARGIN, button, check_box, column, counted, label, row
 from hsiviewer.gui.workspace import Workspace
-from hsiviewer.imaging.shapes import Pixels
 
 LEAST_EIGENVALUE = 1e-14
 GREY = "#8a919c"
@@ -44,7 +43,7 @@ class ModelPanel(QWidget):
             lambda on: self._display.set_marks(background_check=on),
         )
         self.exclude = button(
-            "Exclude outliers", "Make an excluded region of the outliers.", self._exclude_outliers
+            "Exclude outliers", "Make an excluded region of the outliers.", self._runner.exclude_outliers
         )
         self.keep = button(
             "Keep chosen bands",
@@ -78,10 +77,6 @@ class ModelPanel(QWidget):
         assert self._runner.result
         self._document.keep_bands(self._runner.result.chosen_bands)
 
-    def _exclude_outliers(self) -> None:
-        assert self._runner.check
-        self._document.add_region(Pixels.of(self._runner.check.outliers), "exclude", "Outliers")
-
     def _redraw(self) -> None:
         result, check, detector = self._runner.result, self._runner.check, self._document.recipe.detector
         figures = result.figures() if result else {}
@@ -95,7 +90,7 @@ class ModelPanel(QWidget):
         self.support.setVisible("support_vectors" in figures)
         self.check.setVisible(result is not None)
         self.check.setEnabled(check is not None)
-        self.exclude.setVisible(check is not None and bool(len(check.outlier_pixels)))
+        self.exclude.setVisible(self._runner.outlier_count > 0)
         if check:
             self.verdict.setText(
                 f"{counted(len(check.outlier_pixels), 'outlier')} inside; "

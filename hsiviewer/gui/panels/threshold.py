@@ -62,14 +62,20 @@ class ThresholdPanel(QWidget):
             for (name, field), text in zip(self.fields.items(), ("Rate", "δ", "Score"), strict=True)
         }
         self.plot = Plot("How many pixels have each score. Drag the line to move the threshold.")
-        self.plot.setMinimumHeight(60)
         self.line = self.plot.handle(ALERT, self._drag)
         self.line.sigPositionChangeFinished.connect(self._drop)
         self.count, self.notice = label(), Notice()
         self.offer = button(
             "", "Switch to a rule that can flag something.", lambda: self._document.set(rule="auto")
         )
-        layout = column(self._form, self.plot, self.count, self.notice, self.offer, margin=MARGIN)
+        self.exclude = button(
+            "Exclude outliers",
+            "Oddities inside the background regions are holding the threshold up.",
+            self._runner.exclude_outliers,
+        )
+        layout = column(
+            self._form, self.plot, self.count, self.notice, self.offer, self.exclude, margin=MARGIN
+        )
         layout.setStretchFactor(self.plot, 1)
         self.setLayout(layout)
         for name, field in self.fields.items():
@@ -159,8 +165,14 @@ class ThresholdPanel(QWidget):
         self.offer.setText("Use the false-alarm rule" if recipe.has("background") else "Use the top share")
         if self._dragged_from is None:
             self.notice.say(result.cut.note if result else "", "warning")
+            # With more outliers than flagged pixels, it is the outliers that set the threshold.
+            outliers = self._runner.outlier_count
+            self.exclude.setVisible(
+                result is not None and rule == "false-alarm" and result.flagged < outliers
+            )
+            self.exclude.setText(f"Exclude {counted(outliers, 'outlier')} from the background")
         if result is None:
-            self.count.setText("Press Run to see the scores.")
+            self.count.setText("No scores yet.")
             return
         objects = "" if detections is None else f" in {counted(len(detections), 'object')}"
         self.count.setText(
