@@ -15,7 +15,7 @@ def kernel(name, first, second, sigma=None, degree=2):
 def _solve(quadratic, linear, constraints, sides, cones):
     settings = clarabel.DefaultSettings()
     settings.verbose = False
-    matrices = sparse.triu(quadratic, format="csc"), sparse.csc_matrix(constraints)
+    matrices = sparse.triu(sparse.coo_array(quadratic), format="csc"), sparse.csc_matrix(constraints)
     return np.array(
         clarabel.DefaultSolver(matrices[0], linear, matrices[1], sides, cones, settings).solve().x
     )

@@ -80,7 +80,7 @@ class DetectionsPanel(QTableView):
         assert across is not None and down is not None and selection
         across.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         across.setResizeContentsPrecision(0)  # measure the visible rows only
-        across.setMinimumSectionSize(self.fontMetrics().horizontalAdvance("0,000,000"))
+        across.setMinimumSectionSize(self.fontMetrics().horizontalAdvance("000,000"))
         across.setDefaultAlignment(RIGHT)
         across.setHighlightSections(False)
         down.hide()
