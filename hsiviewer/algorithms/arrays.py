@@ -25,3 +25,8 @@ def spans(length: int, most: int) -> list[slice]:
     """Cut a range into near-equal slices of at most `most`."""
     count = -(-length // max(1, most))
     return [slice(length * i // count, length * (i + 1) // count) for i in range(count)]
+
+
+def thinned(pixels: Array, most: int, seed: int = 0) -> Array:
+    """A random choice of at most `most` indexes, sorted so that a disk is read in order."""
+    return np.sort(np.random.default_rng(seed).choice(pixels, min(len(pixels), most), replace=False))

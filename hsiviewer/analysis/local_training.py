@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from hsiviewer.algorithms.arrays import Array, spans
+from hsiviewer.algorithms.arrays import Array, spans, thinned
 from hsiviewer.algorithms.detectors.base import Detector, Model
 from hsiviewer.algorithms.thresholds import tail_scale
 from hsiviewer.analysis.engine import Watcher
@@ -46,13 +46,8 @@ def score_locally(
         quiet, surroundings = work.part(0, 0), grown((rows, cols), tile // 2, shape)
         model = _fit_around(detector, replace(training, work=quiet), surroundings)
         nearby = reference[_around(reference, surroundings, LEAST_PIXELS, shape)]
-        sample = np.random.default_rng(training.seed).choice(
-            nearby, min(len(nearby), REFERENCE_PIXELS), replace=False
-        )
-        scores = tail_scale(
-            engine.score_pixels(model, np.sort(sample), quiet),
-            engine.score_window(model, (rows, cols), quiet),
-        )
+        usual = engine.score_pixels(model, thinned(nearby, REFERENCE_PIXELS, training.seed), quiet)
+        scores = tail_scale(usual, engine.score_window(model, (rows, cols), quiet))
         return (rows, cols), scores * np.outer(down, across)
 
     blend = np.where(engine.valid, 0.0, np.nan)

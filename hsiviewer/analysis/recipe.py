@@ -93,21 +93,20 @@ class Recipe(BaseModel):
 
     @property
     def resolved_rule(self) -> str:
-        """The rule in force. Raises InputError if it cannot be used."""
-        if self.rule == "auto":
-            return self.rules[0]
-        if self.rule == "false-alarm" and self.rule not in self.rules:
+        return self.rules[0] if self.rule == "auto" else self.rule
+
+    def check_rule(self) -> None:
+        """Raises InputError if the rule cannot be used."""
+        rule = self.resolved_rule
+        if rule == "false-alarm" and rule not in self.rules:
             raise InputError(
                 "A false-alarm rate needs background regions; draw some, or use the top-share rule."
             )
-        if self.rule not in self.rules:
+        if rule not in self.rules:
             trained = "with local training" if self.local_tile else f"to {self.detector.name}"
-            raise InputError(
-                f"The {self.rule} rule does not apply {trained}; use one of {', '.join(self.rules)}."
-            )
-        if self.rule == "manual" and self.threshold is None:
+            raise InputError(f"The {rule} rule does not apply {trained}; use one of {', '.join(self.rules)}.")
+        if rule == "manual" and self.threshold is None:
             raise InputError("The manual rule needs a score; give one as the threshold.")
-        return self.rule
 
     def to_json(self) -> str:
         return self.model_dump_json(indent=2) + "\n"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hsiviewer.algorithms.arrays import Array
+from hsiviewer.algorithms.arrays import Array, thinned
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.region import Region
 
@@ -22,7 +22,6 @@ def summarize(cube: Cube, region: Region, bands: Array) -> RegionSummary:
     pixels = np.flatnonzero(region.mask(cube.shape) & cube.valid_mask(bands))
     mean, spread = np.full((2, cube.shape[2]), np.nan)
     if len(pixels) and len(bands):
-        sample = np.sort(np.random.default_rng(0).choice(pixels, min(len(pixels), SAMPLE), replace=False))
-        spectra = cube.gather(sample, bands).astype(np.float64)
+        spectra = cube.gather(thinned(pixels, SAMPLE), bands).astype(np.float64)
         mean[bands], spread[bands] = spectra.mean(axis=0), spectra.std(axis=0)
     return RegionSummary(len(pixels), mean, spread)

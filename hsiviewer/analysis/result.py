@@ -59,7 +59,7 @@ class Result:
     ) -> "Result":
         """The same scores under another threshold. Nothing is rescored."""
         recipe = self.recipe.changed(**threshold_fields(rule, rate, delta, threshold))
-        recipe.resolved_rule  # noqa: B018  (refuses now rather than at first use)
+        recipe.check_rule()
         return replace(self, recipe=recipe)
 
     def fields_for(self, score: float) -> dict[str, Any]:

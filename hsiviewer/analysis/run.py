@@ -64,7 +64,7 @@ def detect(
     given = {name: value for name, value in given.items() if value is not None}
     recipe = recipe.with_parameters(**parameters)
     recipe = recipe.changed(regions=regions, **given, **threshold_fields(rule, rate, delta, threshold))
-    recipe.resolved_rule  # noqa: B018  (refuses before the work, not after)
+    recipe.check_rule()
     if recipe.local_tile and not recipe.detector.trained:
         raise InputError(f"{recipe.detector.title} is local already; turn local training off.")
     work = Work(progress, cancel)

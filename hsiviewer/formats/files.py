@@ -9,15 +9,13 @@ from hsiviewer.errors import InputError
 
 
 @contextmanager
-def staged(folder: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
+def staged(folder: Path) -> Iterator[Path]:
     """A scratch folder whose files move into `folder` once all are written."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".writing-", dir=folder) as scratch:
             yield Path(scratch)
-            written = sorted(Path(scratch).iterdir())
-            protect([folder / file.name for file in written], inputs)
-            for file in written:
+            for file in sorted(Path(scratch).iterdir()):
                 file.replace(folder / file.name)
     except OSError as error:
         raise InputError(

@@ -54,7 +54,7 @@ class Document(QObject):
     def set(self, **fields: Any) -> None:
         """Change the recipe. Raises InputError, and changes nothing, if a value is not allowed."""
         recipe = self.recipe.changed(**fields)
-        if recipe.rule not in ("auto", *recipe.rules):
+        if recipe.resolved_rule not in recipe.rules:
             recipe = recipe.changed(rule="auto")
         if recipe != self.recipe:
             self.recipe = recipe

@@ -16,6 +16,7 @@ from hsiviewer.analysis.engine import Watcher
 from hsiviewer.analysis.recipe import Recipe
 from hsiviewer.analysis.result import Result
 from hsiviewer.analysis.run import detect
+from hsiviewer.errors import InputError
 from hsiviewer.gui.display import Display
 from hsiviewer.gui.document import Document
 from hsiviewer.gui.jobs import Lane, Post
@@ -136,12 +137,16 @@ class Runner(QObject):
 
     def _adopt_threshold(self) -> bool:
         wanted, result = self._document.recipe, self.result
-        if result is None or wanted.rule not in ("auto", *result.recipe.rules):
+        if result is None:
             return False
         fields = {name: getattr(wanted, name) for name in ("rule", "rate", "delta", "threshold")}
         if result.recipe.scores_like(wanted):
             fields["regions"] = wanted.regions  # they may have been renamed
         recipe = result.recipe.changed(**fields)
+        try:
+            recipe.check_rule()
+        except InputError:  # the rule suits the next run, but not these scores
+            return False
         self.result = result if recipe == result.recipe else replace(result, recipe=recipe)
         return self.result is not result
 

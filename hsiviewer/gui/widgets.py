@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from PyQt6.QtCore import QSignalBlocker, Qt, pyqtSignal
+from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
@@ -151,15 +152,8 @@ class NumberField(QWidget):
         """`chosen` is what an automatic value came to, if that is known."""
         number = chosen if value is None else value
         self.auto.setChecked(value is None)
-        self._shown = (
-            ""
-            if number is None
-            else str(number)
-            if self._whole
-            else f"{number:.3g}"
-            if value is None
-            else f"{number:.4g}"
-        )
+        digits = "d" if self._whole else ".3g" if value is None else ".4g"
+        self._shown = "" if number is None else format(number, digits)
         if not (self.box.hasFocus() and self.box.isModified()):
             self.box.setText(self._shown)
             self.box.setCursorPosition(0)
@@ -224,3 +218,11 @@ class Notice(QFrame):
             self.setProperty("level", level)
             style.polish(self)
         self.setVisible(bool(text))
+        self._claim_height()
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self._claim_height()
+
+    def _claim_height(self) -> None:
+        """A dock does not ask how tall wrapped text is, and would squeeze its neighbours instead."""
+        self.setMinimumHeight(max(0, self.heightForWidth(self.width())) if self.isVisible() else 0)

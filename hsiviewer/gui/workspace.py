@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Literal
 
 from PyQt6.QtCore import QObject, QSettings, QTimer, pyqtSignal
 
@@ -21,7 +20,6 @@ from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.demo import DEMO_REGIONS, demo_cube
 from hsiviewer.work import Work
 
-Level = Literal["info", "warning", "error"]
 RECENT_FILES = 8
 AUTOSAVE_DELAY_MS = 500
 

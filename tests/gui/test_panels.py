@@ -150,3 +150,12 @@ def test_arrow_keys_step_through_the_detections(analyst):
     analyst.press("Down", "Down")
     assert analyst.at(second.row, second.col).x() == pytest.approx(analyst.canvas.width() / 2, abs=1)
     assert (analyst.display.probes[-1].row, analyst.display.probes[-1].col) == (second.row, second.col)
+
+
+def test_a_loaded_manual_rule_without_a_score_leaves_the_result_usable(analyst, tmp_path):
+    threshold = analyst.run().threshold
+    (tmp_path / "recipe.json").write_text('{"rule": "manual"}')
+    analyst.workspace.load_recipe(tmp_path / "recipe.json")
+    assert analyst.runner.result.threshold == threshold
+    analyst.run()
+    assert "needs a score" in analyst.window.detector.notice.text()

@@ -145,7 +145,7 @@ class ThresholdPanel(QWidget):
 
     def _redraw(self) -> None:
         recipe, result, detections = self._document.recipe, self._runner.result, self._runner.detections
-        rule = recipe.rules[0] if recipe.rule == "auto" else recipe.rule
+        rule = recipe.resolved_rule
         self.rule.set_options({name: RULES[name] for name in recipe.rules})
         self.rule.show_value(rule)
         chi_squared = rule == "boundary" and result is not None and result.diagnostics.boundary is None
