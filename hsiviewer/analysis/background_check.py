@@ -21,6 +21,7 @@ class BackgroundCheck:
     outliers: Array  # (rows, cols): background pixels far from the rest of it
     unrepresented: Array  # (rows, cols): broad areas unlike any of the background
     unrepresented_share: float  # of the valid pixels
+    highest_elsewhere: float  # the top score outside the background
 
     @cached_property
     def outlier_pixels(self) -> Array:
@@ -46,7 +47,10 @@ def check_background(result: Result, work: Work | None = None) -> BackgroundChec
             logs = np.log(np.concatenate(blocks) + 1e-30)
             lower, upper = np.quantile(logs, [0.25, 0.75])
             outliers.flat[pixels[logs > upper + FENCE * (upper - lower)]] = True
-    strange = result.scores > result.held_out[int(0.99 * (len(result.held_out) - 1))]
-    strange.flat[pixels] = False
+    elsewhere = np.where(engine.valid, result.scores, -np.inf)
+    elsewhere.flat[pixels] = -np.inf
+    strange = elsewhere > result.held_out[int(0.99 * (len(result.held_out) - 1))]
     broad = maximum_filter(minimum_filter(strange, BROAD), BROAD)
-    return BackgroundCheck(outliers, broad, np.count_nonzero(broad) / len(result.ranked))
+    return BackgroundCheck(
+        outliers, broad, np.count_nonzero(broad) / len(result.ranked), float(elsewhere.max())
+    )

@@ -180,6 +180,7 @@ def test_the_empty_window_offers_the_demo_and_takes_a_dropped_file(launch, tmp_p
     assert (
         "synthetic" in analyst.window.windowTitle() and analyst.window.regions.list.topLevelItemCount() == 4
     )
+    assert analyst.run().flagged and not analyst.window.threshold.exclude.isVisible()
     savemat(tmp_path / "two.mat", {"a": blend(), "b": blend(9, 9)})
     monkeypatch.setattr(QInputDialog, "getItem", lambda *given, **_: (given[3][1], True))
     data = QMimeData()

@@ -165,11 +165,10 @@ class ThresholdPanel(QWidget):
         self.offer.setText("Use the false-alarm rule" if recipe.has("background") else "Use the top share")
         if self._dragged_from is None:
             self.notice.say(result.cut.note if result else "", "warning")
-            # With more outliers than flagged pixels, it is the outliers that set the threshold.
-            outliers = self._runner.outlier_count
-            self.exclude.setVisible(
-                result is not None and rule == "false-alarm" and result.flagged < outliers
-            )
+            # Rare ground counts as outliers too, so this is advice only when nothing else is found.
+            outliers, check = self._runner.outlier_count, self._runner.check
+            barren = result is not None and check is not None and check.highest_elsewhere <= result.threshold
+            self.exclude.setVisible(rule == "false-alarm" and barren and outliers > 0)
             self.exclude.setText(f"Exclude {counted(outliers, 'outlier')} from the background")
         if result is None:
             self.count.setText("No scores yet.")
