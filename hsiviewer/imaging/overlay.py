@@ -97,7 +97,7 @@ class Overlay:
         flagged = scores > self.threshold
         colours, opacity = palette(self.style.colour_map), 255 * self.style.opacity
         if self.style.mode != "heat":
-            shown = flagged if self.style.mode == "mask" else _rim(flagged, magnify)
+            shown = flagged if self.style.mode == "mask" else rim(flagged, magnify)
             image = np.zeros((*shown.shape, 4), np.uint8)
             image[shown] = (*colours[-1], round(opacity))
             return image
@@ -110,7 +110,7 @@ class Overlay:
         return image
 
 
-def _rim(flagged: Array, magnify: int) -> Array:
+def rim(flagged: Array, magnify: int) -> Array:
     """A line just outside the flagged pixels, which leaves them in view."""
     inside = flagged.repeat(magnify, axis=0).repeat(magnify, axis=1)
     padded = np.pad(inside, 1)
