@@ -42,9 +42,9 @@ def select_features(features: Array, budget: int, bound: float, gap: float, work
     The pool's solution bounds the optimum from above, and the most violated mask from below.
     """
     solver = WeightSolver(FeatureKernels(features, work), bound, gap, work)
-    mixture = solver.start(_tightest(features.var(axis=0), budget)[None], np.ones(1))
+    mixture = solver.start(tightest(features.var(axis=0), budget)[None], np.ones(1))
     while True:
-        violated = _tightest(mixture.spreads, budget)
+        violated = tightest(mixture.spreads, budget)
         if solver.settled(mixture, float(violated @ mixture.spreads)):
             break
         upper, lower = solver.history[-1]
@@ -55,7 +55,7 @@ def select_features(features: Array, budget: int, bound: float, gap: float, work
     return solver.finish(mixture)
 
 
-def _tightest(spreads: Array, budget: int) -> Array:
+def tightest(spreads: Array, budget: int) -> Array:
     mask = np.zeros(len(spreads))
     mask[np.argsort(spreads, kind="stable")[:budget]] = 1
     return mask

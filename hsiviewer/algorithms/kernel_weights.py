@@ -61,6 +61,15 @@ class LearntWeights:
     convergence: tuple[Bounds, ...]
 
 
+def resume(
+    family: KernelFamily, weights: Array, bound: float, last: LearntWeights, work: Work
+) -> LearntWeights:
+    """The sphere for these weights, solved from the last search's: a draft of what a new search finds."""
+    alpha = last.sphere.alpha
+    start = alpha if alpha.max() <= bound else None
+    return replace(last, weights=weights, sphere=enclose(family.gram(weights), bound, work, start))
+
+
 class WeightSolver:
     """One search, to a relative duality `gap`.
 

@@ -12,7 +12,7 @@ from hsiviewer.algorithms.statistics import Moments
 ScalingName = Literal["none", "standardize", "whiten"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Scaling:
     origin: Array
     factor: Array | None = None  # one a band, or a matrix

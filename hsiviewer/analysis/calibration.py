@@ -12,6 +12,7 @@ import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.detectors.base import Detector, Model
+from hsiviewer.algorithms.memory import Memory
 from hsiviewer.algorithms.statistics import Moments
 from hsiviewer.analysis.training import MOST_GUARANTEED, PixelSet, SceneTraining
 from hsiviewer.errors import InputError
@@ -38,6 +39,11 @@ def hold_out(training: SceneTraining, needed: int | None) -> tuple[SceneTraining
 
     That is half, or more if fewer are `needed`: the more held out, the tighter the threshold.
     """
+    kept, held = training.memory.recall("held out", needed, lambda: _split(training, needed))
+    return replace(kept, work=training.work), held
+
+
+def _split(training: SceneTraining, needed: int | None) -> tuple[SceneTraining, Array]:
     ground = training.ground
     assert ground.areas is not None
     parts = int(np.clip(len(ground) // (1.5 * needed), 2, 4)) if needed else 2
@@ -100,7 +106,11 @@ class CrossFit:
             if len(rest) < self._detector.least_pixels:
                 return np.empty(0, np.float32)
             training = replace(
-                whole, ground=rest, work=work, known_moments=partial(self._moments_without, fold)
+                whole,
+                ground=rest,
+                work=work,
+                known_moments=partial(self._moments_without, fold),
+                memory=whole.memory.recall(("fold", fold), self._count, Memory),
             )
             try:
                 model = self._detector.for_fold(whole.count, len(rest)).fit(training)

@@ -22,10 +22,11 @@ LARGEST_SCORE = float(np.finfo(np.float32).max)
 
 @dataclass(frozen=True)
 class Watcher:
-    """Someone looking at `view`, who wants scores there first. `show` gets the scores so far, to copy."""
+    """Someone looking at `view`, who wants scores there first."""
 
     view: Window
-    show: Callable[[Array], object]
+    show: Callable[[Array, bool], object]  # gets the scores so far, to copy, and whether they fill the view
+    suspects: Array | None = None  # sorted pixels that a coarse first answer must not skip
 
 
 @dataclass(frozen=True)
@@ -56,13 +57,17 @@ class Engine:
         """float32 (rows, cols), NaN where invalid."""
         scores = np.full(self.valid.shape, np.nan, np.float32)
         windows = self._windows(model, whole(scores.shape))
+        watcher = watcher if scores.size > 4 * COARSE_PIXELS else None
+        filled = False
         if watcher:
             windows.sort(key=lambda window: overlap(window, watcher.view) is None)
-            self._sketch(model, scores, watcher, work)
+            if filled := not model.halo and math.prod(extent(watcher.view)) > 2 * COARSE_PIXELS:
+                scores = self.sketch(model, watcher, work)
+                watcher.show(scores, True)
         for window, values in self._stream(model, windows, self.valid, work):
             scores[window][self.valid[window]] = values
             if watcher:
-                watcher.show(scores)
+                watcher.show(scores, filled or overlap(window, watcher.view) is None)
         return scores
 
     def score_window(self, model: Model, window: Window, work: Work, wanted: Array | None = None) -> Array:
@@ -112,23 +117,22 @@ class Engine:
             model.score(Block(values, everywhere, everywhere, whole(everywhere.shape), everywhere))
         )
 
-    def _sketch(self, model: Model, scores: Array, watcher: Watcher, work: Work) -> None:
-        """A coarse first answer for a large view."""
-        rows, cols = extent(watcher.view)
-        step = math.isqrt(rows * cols // COARSE_PIXELS)
-        if model.halo or step < 4:
-            return
-        down, across = np.nonzero(self.valid[watcher.view][::step, ::step])
+    def sketch(self, model: Model, watcher: Watcher, work: Work) -> Array:
+        """A coarse first answer for the view, NaN elsewhere."""
+        scores, view = np.full(self.valid.shape, np.nan, np.float32), watcher.view
+        rows, cols = extent(view)
+        step = math.isqrt(rows * cols // COARSE_PIXELS) + 1
+        down, across = np.nonzero(self.valid[view][::step, ::step])
         if not len(down):
-            return
-        pixels = (
-            (down * step + watcher.view[0].start) * scores.shape[1] + across * step + watcher.view[1].start
-        )
+            return scores
+        pixels = (down * step + view[0].start) * self.cube.shape[1] + across * step + view[1].start
         coarse = np.full((-(-rows // step), -(-cols // step)), np.nan, np.float32)
         coarse[down, across] = self.score_pixels(model, pixels, work)
         fine = coarse.repeat(step, axis=0).repeat(step, axis=1)[:rows, :cols]
-        np.copyto(scores[watcher.view], fine, where=self.valid[watcher.view])
-        watcher.show(scores)
+        np.copyto(scores[view], fine, where=self.valid[view])
+        if watcher.suspects is not None and len(near := watcher.suspects[self.valid.flat[watcher.suspects]]):
+            scores.flat[near] = self.score_pixels(model, near, work)
+        return scores
 
 
 def _narrowed(scores: Array) -> Array:

@@ -56,7 +56,7 @@ def score_locally(
         blend[window] += weighted
         scores[window] = blend[window]
         if watcher:
-            watcher.show(scores)
+            watcher.show(scores, overlap(window, watcher.view) is None)
     return scores
 
 

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,12 +11,13 @@ import numpy as np
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.detectors import DEFAULT_DETECTOR, make_detector
 from hsiviewer.algorithms.diagnostics import Diagnostics
+from hsiviewer.algorithms.memory import Memory
 from hsiviewer.analysis.calibration import CrossFit, can_hold_out, hold_out, independent
 from hsiviewer.analysis.engine import Watcher
 from hsiviewer.analysis.local_training import score_locally
 from hsiviewer.analysis.recipe import Recipe
 from hsiviewer.analysis.result import Result, threshold_fields
-from hsiviewer.analysis.selection import select
+from hsiviewer.analysis.selection import reselect
 from hsiviewer.analysis.training import SceneTraining
 from hsiviewer.errors import InputError
 from hsiviewer.formats import open_cube
@@ -35,6 +37,7 @@ def detect(
     background: Area = None,
     target: Area = None,
     exclude: Area = None,
+    learnt: Area = None,
     bands: Iterable[int] | None = None,
     local_tile: int | None = None,
     seed: int | None = None,
@@ -45,19 +48,26 @@ def detect(
     progress: Callable[[float], object] | None = None,
     cancel: threading.Event | None = None,
     watcher: Watcher | None = None,
+    memory: Memory | None = None,
     block_pixels: int | None = None,
     **parameters: Any,
 ) -> Result:
     """Score every pixel of a cube, a (rows, cols, bands) array or a file.
 
     `detector` is a name or a whole recipe, which the other arguments then amend. `background`,
-    `target` and `exclude` take (rows, cols) masks or regions. `progress` hears a fraction from 0
+    `target`, `exclude` and `learnt` take (rows, cols) masks or regions. `progress` hears a fraction from 0
     to 1. Setting `cancel` raises Cancelled within one block. Bad input raises InputError.
+    Runs that share a `memory` reuse each other's steps, and give the same scores as they would alone.
     """
     if not isinstance(cube, Cube):
         cube = open_cube(cube) if isinstance(cube, str | os.PathLike) else Cube.from_array(cube)
     recipe = detector if isinstance(detector, Recipe) else Recipe(detector=make_detector(detector))
-    areas: dict[Role, Area] = {"background": background, "target": target, "exclude": exclude}
+    areas: dict[Role, Area] = {
+        "background": background,
+        "target": target,
+        "exclude": exclude,
+        "learnt": learnt,
+    }
     regions = [region for region in recipe.regions if areas[region.role] is None]
     regions += [region for role, area in areas.items() for region in _regions(area, role, cube)]
     given = {"bands": None if bands is None else _indexes(bands), "local_tile": local_tile, "seed": seed}
@@ -70,7 +80,8 @@ def detect(
     work = Work(progress, cancel)
     with serial_blas():
         cube.survey(work.part(0, 0.1))
-        result = _run(select(cube, recipe, work.part(0.1, FITTED), block_pixels), recipe, work, watcher)
+        training = reselect(memory or Memory(), cube, recipe, work.part(0.1, FITTED), block_pixels)
+        result = _run(training, recipe, work, watcher)
     work.report(1.0)
     return result
 
@@ -111,6 +122,8 @@ def _global(training: SceneTraining, recipe: Recipe, work: Work, watcher: Watche
         training, held_pixels = hold_out(training, detector.sample_limit())
     elif drawn and detector.trained:
         cross_fit = CrossFit(detector, training)
+    if watcher and (draft := detector.draft(replace(training, work=work.part(0, 0)))):
+        watcher.show(engine.sketch(draft, watcher, work), True)
     model = cross_fit.fit() if cross_fit else detector.fit(training)
     scores = engine.score(model, work.part(FITTED, 0.85 if cross_fit else 0.99), watcher)
     held_out, notes = scores.ravel()[held_pixels] if drawn else None, model.notes

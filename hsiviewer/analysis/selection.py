@@ -1,11 +1,14 @@
 """Which bands and pixels of a cube a recipe means."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
+from hsiviewer.algorithms.memory import Memory
 from hsiviewer.analysis.engine import Engine
 from hsiviewer.analysis.recipe import Recipe
-from hsiviewer.analysis.training import PixelSet, SceneTraining
+from hsiviewer.analysis.training import NO_PIXELS, PixelSet, SceneTraining
 from hsiviewer.errors import InputError
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.region import Role, covered
@@ -22,6 +25,18 @@ def chosen_bands(cube: Cube, recipe: Recipe) -> Array:
         )
     return np.setdiff1d(
         np.array(recipe.bands, int), cube.dead_bands if recipe.keep_flagged else cube.bad_bands
+    )
+
+
+def reselect(
+    memory: Memory, cube: Cube, recipe: Recipe, work: Work, block_pixels: int | None
+) -> SceneTraining:
+    """`select`, with all that earlier fits remember, unless the bands or regions have changed."""
+    detector, regions = recipe.detector, [(region.role, region.shapes) for region in recipe.regions]
+    needs = detector.needs_targets, detector.least_pixels
+    inputs = cube, regions, recipe.bands, recipe.keep_flagged, recipe.seed, needs, block_pixels
+    return replace(
+        memory.recall("selection", inputs, lambda: select(cube, recipe, work, block_pixels)), work=work
     )
 
 
@@ -43,12 +58,14 @@ def select(cube: Cube, recipe: Recipe, work: Work, block_pixels: int | None = No
             f"{detector.title} needs at least {detector.least_pixels} background pixels with data, and there "
             f"{'is 1' if len(ground) == 1 else 'are none'}; give it a larger background."
         )
-    target = PixelSet(np.empty(0, int))
+    target = NO_PIXELS
     if detector.needs_targets:
         if not recipe.has("target"):
             raise InputError(f"{detector.title} learns from examples; draw a target region on one.")
         target = _drawn(recipe, "target", included)
-    return SceneTraining(Engine(cube, bands, valid, usable, block_pixels), ground, target, recipe.seed, work)
+    learnt = _drawn(recipe, "learnt", usable) if recipe.has("learnt") else NO_PIXELS
+    engine = Engine(cube, bands, valid, usable, block_pixels)
+    return SceneTraining(engine, ground, target, recipe.seed, work, learnt=learnt)
 
 
 def _drawn(recipe: Recipe, role: Role, allowed: Array) -> PixelSet:

@@ -1,18 +1,21 @@
 """The pixels that a detector learns from, and how they are thinned."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.detectors.base import Sample
+from hsiviewer.algorithms.memory import Memory
 from hsiviewer.algorithms.statistics import TRIMMED_SHARE, Moments, robust_distance, typical
 from hsiviewer.analysis.engine import Engine
 from hsiviewer.work import Work
 
 POOL = 4000  # pixels from which scaling is learnt and outliers are judged
 MOST_GUARANTEED = 20  # training pixels that each separate area is sure to get
+LEARNT_SHARE = 0.04  # of the background, for each learnt object
+MOST_LEARNT = 0.3  # for all of them together
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,9 @@ class PixelSet:
         return np.asarray(self.pixels[chosen])
 
 
+NO_PIXELS = PixelSet(np.empty(0, int))
+
+
 @dataclass(frozen=True)
 class SceneTraining:
     """What a detector is given to fit on."""
@@ -54,24 +60,56 @@ class SceneTraining:
     seed: int
     work: Work
     known_moments: Callable[[], Moments] | None = None
+    learnt: PixelSet = NO_PIXELS
+    memory: Memory = field(default_factory=Memory)
 
     @property
     def count(self) -> int:
         return len(self.ground)
 
     def on(self, ground: PixelSet) -> "SceneTraining":
-        return replace(self, ground=ground, known_moments=None)
+        return replace(self, ground=ground, known_moments=None, memory=Memory())
 
     def moments(self) -> Moments:
-        return (
-            self.known_moments() if self.known_moments else self.engine.moments(self.ground.pixels, self.work)
-        )
+        return self.memory.recall("moments", None, self._moments)
 
     def background(self, limit: int) -> Sample:
-        return self._sample(self.ground, limit, max(limit, POOL))
+        return self.memory.recall(
+            "background", limit, lambda: self._with_learnt(self._sample(self.ground, limit, max(limit, POOL)))
+        )
 
     def targets(self, limit: int) -> Sample:
-        return self._sample(self.target, limit, limit)
+        return self.memory.recall("targets", limit, lambda: self._sample(self.target, limit, limit))
+
+    def _moments(self) -> Moments:
+        ground = (
+            self.known_moments() if self.known_moments else self.engine.moments(self.ground.pixels, self.work)
+        )
+        if not len(self.learnt):
+            return ground
+        learnt = Moments.of(self.engine.spectra(self._learnt_pixels(POOL)))
+        count = max(1, ground.count * learnt.count // POOL)
+        return ground + Moments(count, learnt.mean, learnt.scatter * (count / learnt.count))
+
+    def _with_learnt(self, sample: Sample) -> Sample:
+        if not len(self.learnt):
+            return sample
+        pixels = self._learnt_pixels(len(sample.pixels))
+        kept = len(sample.pixels) - len(pixels)
+        return Sample(
+            np.vstack([sample.spectra[:kept], self.engine.spectra(pixels)]),
+            np.concatenate([sample.pixels[:kept], pixels]),
+            np.vstack([sample.pool, self.engine.spectra(self._learnt_pixels(len(sample.pool)))]),
+        )
+
+    def _learnt_pixels(self, among: int) -> Array:
+        """Repeated, so that each learnt object counts as a common kind of ground, however small it is."""
+        assert self.learnt.areas is not None
+        _, objects, sizes = np.unique(self.learnt.areas, return_inverse=True, return_counts=True)
+        count = max(1, int(among * min(LEARNT_SHARE * len(sizes), MOST_LEARNT)))
+        order = np.argsort(objects, kind="stable")
+        shares = np.cumsum(1 / sizes[objects[order]]) / len(sizes)
+        return np.sort(self.learnt.pixels[order[np.searchsorted(shares, (np.arange(count) + 0.5) / count)]])
 
     def _sample(self, source: PixelSet, limit: int, pool: int) -> Sample:
         # Nobody vouched for ground that was not drawn, so its most outlying pixels are dropped.

@@ -189,7 +189,7 @@ class _Previews:
     def __init__(self, share: float, show: Callable[[ScoreImage, float], None]) -> None:
         self._share, self._show, self._due = share, show, 0.0
 
-    def __call__(self, scores: Array) -> None:
+    def __call__(self, scores: Array, filled: bool) -> None:
         started = time.monotonic()
         if started < self._due or scores.size < 50_000:
             return

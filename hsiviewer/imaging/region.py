@@ -12,7 +12,8 @@ from hsiviewer.algorithms.arrays import Array
 from hsiviewer.imaging.blocks import overlap, whole
 from hsiviewer.imaging.shapes import AnyShape, Pixels, Shape
 
-Role = Literal["background", "target", "exclude"]
+# Learnt pixels are false alarms that weigh heavily in whatever background is in use.
+Role = Literal["background", "target", "exclude", "learnt"]
 COLOURS = ("#56b4e9", "#2fd0a0", "#f0e442", "#e58fc4", "#a79bff", "#ffffff", "#e69f00")
 
 

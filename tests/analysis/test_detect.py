@@ -45,7 +45,7 @@ def test_cancelling_stops_within_one_block_on_each_core(monkeypatch):
 
 def test_the_view_is_sketched_first_and_the_final_scores_are_unchanged():
     cube, view, seen = blend(700, 500, 4), (slice(250, 700), slice(0, 500)), []
-    watcher = Watcher(view, lambda scores: len(seen) < 3 and seen.append(scores.copy()))
+    watcher = Watcher(view, lambda scores, _: len(seen) < 3 and seen.append(scores.copy()))
     result = detect(cube, "rx", watcher=watcher)
     assert np.isfinite(seen[0][view]).all() and np.isnan(seen[2][:240]).all()
     np.testing.assert_array_equal(result.scores, detect(cube, "rx").scores)

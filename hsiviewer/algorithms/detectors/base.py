@@ -9,13 +9,14 @@ from pydantic import BaseModel, ConfigDict
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.diagnostics import Diagnostics
+from hsiviewer.algorithms.memory import Memory
 from hsiviewer.algorithms.statistics import Moments
 from hsiviewer.work import Work
 
 BLOCK_PIXELS = 2048  # with 200 bands, a block and its products stay in the processor's cache
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sample:
     spectra: Array  # (N, bands), float64
     pixels: Array  # (N,) flat indexes
@@ -33,6 +34,10 @@ class Training(Protocol):
 
     @property
     def work(self) -> Work: ...
+
+    @property
+    def memory(self) -> Memory:
+        """What earlier fits on these same pixels worked out."""
 
     def moments(self) -> Moments:
         """Of every background pixel."""
@@ -86,6 +91,10 @@ class Detector(BaseModel):
 
     @abstractmethod
     def fit(self, training: Training) -> Model: ...
+
+    def draft(self, training: Training) -> Model | None:
+        """A rough model to show while `fit` is at work, if that would be much sooner."""
+        return None
 
     def sample_limit(self) -> int | None:
         """The most background pixels that it learns from, or None for all."""

@@ -1,7 +1,7 @@
 """What the kernel detectors share: the training sample, its scaling, and the kernel."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -40,6 +40,16 @@ class KernelSpace:
     @cached_property
     def gram(self) -> Gram:
         return KernelGram(self.kernel, self.spectra, self.work)
+
+    @property
+    def identity(self) -> object:
+        """Equal for spaces with the same Gram matrix."""
+        return self.kernel, self.scaling
+
+    def thinned(self, most: int) -> "KernelSpace":
+        every = slice(None, None, -(-len(self.spectra) // most))
+        sample = Sample(self.sample.spectra[every], self.sample.pixels[every], self.sample.pool)
+        return replace(self, spectra=self.spectra[every], sample=sample)
 
     def model(
         self,
@@ -88,19 +98,26 @@ class KernelDetector(Detector):
     def _space(self, training: Training, sample: Sample | None = None, band_share: float = 1) -> KernelSpace:
         sample = sample or training.background(self.sample_limit())
         count, bands = sample.pool.shape
+        scaling, spectra, distance = training.memory.recall(
+            "scaled", (sample, self.scaling, self.kernel), lambda: self._scaled(sample)
+        )
+        settings: dict[str, Any] = {"max_samples": len(spectra)}
+        kernel: Kernel = Linear() if self.kernel == "linear" else Polynomial(self.degree)
+        if self.kernel == "rbf":
+            settings["sigma"] = self._sigma(band_share**0.5 * distance)
+            kernel = Rbf(settings["sigma"])
+        notes = (shrinkage_note(count, bands),) if self.scaling == "whiten" and count <= bands else ()
+        return KernelSpace(kernel, scaling, spectra, sample, settings, notes, training.work)
+
+    def _scaled(self, sample: Sample) -> tuple[Scaling, Array, float]:
+        """The scaling, the spectra under it, and the median distance between them."""
         if not np.ptp(sample.pool, axis=0).any():
             raise InputError(NO_VARIETY)
         scaling = Scaling.learn(self.scaling, sample.pool)
         if self.scaling == "none" and self.kernel == "polynomial":
-            scaling = Scaling(np.zeros(bands))  # the one kernel that depends on the origin
+            scaling = Scaling(np.zeros_like(scaling.origin))  # the one kernel that depends on the origin
         spectra = scaling(sample.spectra)
-        settings: dict[str, Any] = {"max_samples": len(spectra)}
-        kernel: Kernel = Linear() if self.kernel == "linear" else Polynomial(self.degree)
-        if self.kernel == "rbf":
-            settings["sigma"] = self._sigma(band_share**0.5 * median_distance(spectra))
-            kernel = Rbf(settings["sigma"])
-        notes = (shrinkage_note(count, bands),) if self.scaling == "whiten" and count <= bands else ()
-        return KernelSpace(kernel, scaling, spectra, sample, settings, notes, training.work)
+        return scaling, spectra, median_distance(spectra)
 
     def _sigma(self, distance: float) -> float:
         if self.sigma is None:

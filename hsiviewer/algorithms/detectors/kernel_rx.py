@@ -1,15 +1,35 @@
 """Kwon and Nasrabadi, "Kernel RX-Algorithm: A Nonlinear Anomaly Detector for Hyperspectral
 Imagery" (2005)."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.detectors.base import Model, Training
-from hsiviewer.algorithms.detectors.kernel_detector import KernelDetector
+from hsiviewer.algorithms.detectors.kernel_detector import KernelDetector, KernelSpace
 from hsiviewer.algorithms.detectors.parameters import EigenFloor, ScalingChoice
 from hsiviewer.algorithms.kernels import Anchors
 
 MOST_PIXELS = 4000
+DRAFT_PIXELS = 250
+
+
+class _Axes(NamedTuple):
+    """The eigenpairs of the centred Gram matrix, in rising order, and its column means before centring."""
+
+    eigenvalues: Array
+    vectors: Array
+    means: Array
+
+    @classmethod
+    def of(cls, space: KernelSpace) -> "_Axes":
+        gram = space.kernel(space.spectra, space.spectra)
+        means = gram.mean(axis=0)
+        gram -= means
+        gram -= (means - means.mean())[:, None]
+        space.work.report(0.2)
+        return cls(*np.linalg.eigh(gram), means)
 
 
 class KernelRx(KernelDetector):
@@ -21,7 +41,7 @@ class KernelRx(KernelDetector):
 
     name = "kernel-rx"
     title = "Kernel RX"
-    advice = "The first choice: it copes with a background of several kinds of ground."
+    advice = "RX for a background of several kinds of ground, judged by spectra alone."
     own_rules = ("farthest",)
     width = 2.0
 
@@ -31,14 +51,19 @@ class KernelRx(KernelDetector):
     def fit(self, training: Training) -> Model:
         self._refuse_beyond(MOST_PIXELS, training)
         space = self._space(training)
+        return self._model(space, training.memory.recall("axes", space.identity, lambda: _Axes.of(space)))
+
+    def draft(self, training: Training) -> Model | None:
+        space = self._space(training)
+        if len(space.spectra) < 2 * DRAFT_PIXELS or training.memory.knows("axes", space.identity):
+            return None
+        few = space.thinned(DRAFT_PIXELS)
+        return self._model(few, _Axes.of(few))
+
+    def _model(self, space: KernelSpace, found: _Axes) -> Model:
         count, kernel = len(space.spectra), space.kernel
-        gram = kernel(space.spectra, space.spectra)
-        means = gram.mean(axis=0)
+        eigenvalues, vectors, means = found
         within = means.mean()
-        gram -= means
-        gram -= (means - within)[:, None]
-        training.work.report(0.2)
-        eigenvalues, vectors = np.linalg.eigh(gram)
         largest = eigenvalues[-1]
         floor = self.eigen_floor * largest
         kept = eigenvalues > max(floor, 1e-15 * count * within)  # below that is rounding error

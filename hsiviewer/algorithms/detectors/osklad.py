@@ -1,12 +1,13 @@
 """Peng, Gurram, Kwon and Yin, "Optimal Sparse Kernel Learning for Hyperspectral Anomaly Detection" (2013)."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
-from hsiviewer.algorithms.cutting_planes import select_features
+from hsiviewer.algorithms.cutting_planes import FeatureKernels, select_features, tightest
 from hsiviewer.algorithms.detectors.base import Model, Training
 from hsiviewer.algorithms.detectors.kernel_detector import KernelSpace
 from hsiviewer.algorithms.detectors.parameters import Budget, EigenFloor, Gap
@@ -16,6 +17,7 @@ from hsiviewer.algorithms.detectors.sphere_detector import (
     search_findings,
     sphere_model,
 )
+from hsiviewer.algorithms.kernel_weights import LearntWeights, resume
 from hsiviewer.algorithms.kernels import Anchors
 
 MOST_PIXELS = 1500  # in the kernel feature space, where each round costs N³
@@ -59,7 +61,11 @@ class Osklad(SphereDetector):
         if self.kernel == "linear":
             return self._fit_bands(self._space(training))
         self._refuse_beyond(MOST_PIXELS, training)
-        return self._fit_kernel_features(self._space(training))
+        return self._fit_kernel_features(training, None)
+
+    def draft(self, training: Training) -> Model | None:
+        last = training.memory.latest((self.name, self.sample_limit()))
+        return self._fit_kernel_features(training, last) if last and self.kernel != "linear" else None
 
     def for_fold(self, pixels: int, fold_pixels: int) -> "Osklad":
         fold, limit = super().for_fold(pixels, fold_pixels), self.sample_limit()
@@ -88,14 +94,22 @@ class Osklad(SphereDetector):
             **search_findings(learnt, self.gap),
         )
 
-    def _fit_kernel_features(self, space: KernelSpace) -> Model:
+    def _fit_kernel_features(self, training: Training, last: LearntWeights | None) -> Model:
+        space, memory = self._space(training), training.memory
         count, kernel = len(space.spectra), space.kernel
         budget, bound = checked_budget(self.budget, count, "kernel features"), self._bound(count)
-        eigenvalues, vectors = np.linalg.eigh(kernel(space.spectra, space.spectra))
+        eigenvalues, vectors = memory.recall(
+            "eigenpairs", space.identity, lambda: np.linalg.eigh(kernel(space.spectra, space.spectra))
+        )
         kept = eigenvalues > self.eigen_floor * eigenvalues[-1]
         vectors, roots = vectors[:, kept], np.sqrt(eigenvalues[kept])
         features = (vectors * roots) @ vectors.T
-        learnt = select_features(features, budget, bound, self.gap, space.work)
+        if last:
+            mask = tightest(-last.weights, budget)
+            learnt = resume(FeatureKernels(features, space.work), mask, bound, last, space.work)
+        else:
+            search = partial(select_features, features, budget, bound, self.gap, space.work)
+            learnt = memory.recall((self.name, self.sample_limit()), self, search)
         weights, centre = learnt.weights, learnt.sphere.alpha @ features
         # The score plus the residual is k(x,x) − Σ(1−w)φ² − 2Σw·a·φ + Σw·a², which needs
         # only the features that are not fully selected.

@@ -1,5 +1,6 @@
 """Gurram, Kwon and Han, "Sparse Kernel-Based Hyperspectral Anomaly Detection" (2012)."""
 
+from collections.abc import Hashable
 from typing import Annotated
 
 import numpy as np
@@ -16,7 +17,7 @@ from hsiviewer.algorithms.detectors.sphere_detector import (
     sphere_model,
 )
 from hsiviewer.algorithms.gram import Gram, KernelGram, MixedGram
-from hsiviewer.algorithms.kernel_weights import WeightSolver
+from hsiviewer.algorithms.kernel_weights import LearntWeights, WeightSolver, resume
 from hsiviewer.algorithms.kernels import Anchors
 from hsiviewer.algorithms.sphere import Sphere
 
@@ -37,6 +38,18 @@ class Skad(SphereDetector):
     gap: Gap = 2e-3
 
     def fit(self, training: Training) -> Model:
+        return self._model(training, None)
+
+    def draft(self, training: Training) -> Model | None:
+        last = training.memory.latest(self._search)
+        return last and self._model(training, last)
+
+    @property
+    def _search(self) -> Hashable:
+        """Searches with the same key have weights and an α of the same sizes."""
+        return self.name, self.sample_limit(), self.subsets
+
+    def _model(self, training: Training, last: LearntWeights | None) -> Model:
         sample = training.background(self.sample_limit())
         bands = sample.spectra.shape[1]
         budget, bound = checked_budget(self.budget, bands, "bands"), self._bound(len(sample.spectra))
@@ -44,7 +57,11 @@ class Skad(SphereDetector):
         random, kernel = np.random.default_rng(training.seed), space.kernel
         subsets = np.sort([random.permutation(bands)[:budget] for _ in range(self.subsets)])
         family = _SubsetKernels(space, subsets)
-        learnt = WeightSolver(family, bound, self.gap, training.work).solve()
+        if last:
+            learnt = resume(family, last.weights, bound, last, training.work)
+        else:
+            search = WeightSolver(family, bound, self.gap, training.work).solve
+            learnt = training.memory.recall(self._search, self, search)
         sphere, used = learnt.sphere, np.flatnonzero(learnt.weights)
         support, alpha = space.spectra[sphere.support], sphere.alpha[sphere.support]
         terms = [(learnt.weights[i], subsets[i], Anchors(kernel, support[:, subsets[i]])) for i in used]
