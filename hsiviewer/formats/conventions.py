@@ -1,9 +1,17 @@
 """Habits of real files that hold whatever the format."""
 
+import re
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
+from hsiviewer.errors import InputError
+from hsiviewer.imaging.georeference import Georeference
 from hsiviewer.imaging.survey import NoData
+
+Fields = dict[str, Any]  # arguments of Cube, with only those that the file gives
 
 NANOMETRES_IN = {
     "nm": 1,
@@ -16,15 +24,18 @@ NANOMETRES_IN = {
     "milli": 1e6,
     "angs": 0.1,
 }
+UNIT = r"(?:nm|nanomet[a-z]*|[uµμ\ufffd]m|micro[a-z]*|angstrom[a-z]*)(?![a-z])"
+WAVELENGTH_NAME = re.compile(r"wave|lambda|(?<![a-z])wv?l", re.IGNORECASE)
+NAMED_WAVELENGTH = re.compile(rf"(?<![\d.])(\d+\.?\d*(?:e[-+]?\d+)?)[\s_]*({UNIT})", re.IGNORECASE)
 
 
 def nanometres(values: Array, units: str = "") -> Array | None:
     """None if the values are not wavelengths. Without a known unit, small values are micrometres."""
     units = units.strip().lower()
-    if units in ("index", "ghz", "mhz") or not (np.isfinite(values).all() and values.max() > 0):
+    if units in ("index", "ghz", "mhz") or not (np.abs(values).max() < 1e30 and values.max() > 0):
         return None
-    if units.startswith("wavenumber"):
-        return 1e7 / values if values.all() else None
+    if units.startswith(("wavenumber", "cm-1", "1/cm")):
+        return 1e7 / values if values.min() > 1e-3 else None
     factor = next((factor for prefix, factor in NANOMETRES_IN.items() if units.startswith(prefix)), None)
     if factor is None or not 100 <= values.max() * factor <= 1e6:  # the unit is often left stale
         if np.array_equal(values - values[0], np.arange(len(values))) and values[0] <= 1:
@@ -33,8 +44,75 @@ def nanometres(values: Array, units: str = "") -> Array | None:
     return values * factor
 
 
+def listed_wavelengths(values: Array, units: str, bands: int, notes: list[str]) -> Fields:
+    if values.size != bands:
+        if values.size:
+            notes.append(f"The file lists {values.size} wavelengths for {bands} bands, so they were ignored.")
+        return {}
+    found = nanometres(values.ravel().astype(float), units)
+    if found is not None and not units and found.max() != values.max():
+        notes.append("The wavelengths have no unit and are too small for nanometres, so they were converted.")
+    return {} if found is None else {"wavelengths": found}
+
+
+def named_wavelengths(names: str, bands: int) -> Fields:
+    """From band names such as "Band 1 (412.5 Nanometers)"."""
+    if len(named := NAMED_WAVELENGTH.findall(names)) != bands:
+        return {}
+    return listed_wavelengths(np.array([float(value) for value, _ in named]), named[0][1], bands, [])
+
+
+def flagged_bands(good: Array, bands: int, notes: list[str]) -> Fields:
+    """From a list with 0 for each bad band."""
+    if good.size and (good.size != bands or not good.any()):
+        notes.append(
+            f"The bad-band list passes {np.count_nonzero(good)} of {good.size} bands, "
+            f"and the cube has {bands}, so it was ignored."
+        )
+        return {}
+    return {} if good.all() else {"flagged_bands": tuple(np.flatnonzero(good == 0).tolist())}
+
+
+def calibration(name: str, gains: Array, offsets: Array, scale: float, bands: int) -> Fields:
+    """For values that are (stored · gain + offset) / scale. Each list may be empty, or one number for all."""
+    if len(gains) not in (0, 1, bands) or len(offsets) not in (0, 1, bands):
+        raise InputError(
+            f"{name} lists {len(gains)} gains and {len(offsets)} offsets for {bands} bands; correct the lists."
+        )
+    with np.errstate(all="ignore"):
+        gains, offsets = (
+            np.resize(gains if len(gains) else 1.0, bands) / scale,
+            np.resize(offsets, bands) / scale,
+        )
+    if not (np.abs([*gains, *offsets]) < 1e30).all() or not gains.any():
+        raise InputError(f"{name} has a gain, offset or scale factor that is 0 or not finite; correct it.")
+    if offsets.any():
+        return {"gains": gains, "offsets": offsets}
+    return {} if (gains == 1).all() else {"gains": gains}
+
+
 def no_data(declared: float | None, bands: int, footprint: Array | None = None) -> NoData:
     """Borders filled with 0 or −9999 often go undeclared, and no real spectrum is that in every band."""
-    if declared is None:
-        return NoData(None, (0, -9999) if bands > 4 else (-9999,), footprint)
-    return NoData(None, (0,), footprint) if declared == 0 else NoData(declared, (), footprint)
+    undeclared = (0, -9999) if bands > 4 else (-9999,)
+    return NoData((), undeclared if declared is None else (), footprint).with_value(declared)
+
+
+def georeference(geotransform: Sequence[float], crs: Any) -> Georeference | None:
+    """None if the six numbers place nothing. `crs` is anything that rasterio takes for one."""
+    from rasterio import Env
+    from rasterio.crs import CRS
+
+    numbers = tuple(map(float, geotransform))
+    if len(numbers) != 6 or not (np.abs(numbers) < 1e15).all() or numbers == (0, 1, 0, 0, 0, 1):
+        return None
+    if not abs(numbers[1] * numbers[5] - numbers[2] * numbers[4]) > 1e-30:
+        return None
+    try:
+        with Env():
+            system = CRS.from_user_input(crs)
+            if not (system.is_projected or system.is_geographic):
+                return Georeference(numbers, None)
+            code = system.to_epsg()
+            return Georeference(numbers, f"EPSG:{code}" if code else str(system.to_wkt()))
+    except ValueError:
+        return Georeference(numbers, None)

@@ -8,132 +8,139 @@ import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.errors import InputError
-from hsiviewer.formats.conventions import nanometres, no_data
+from hsiviewer.formats import conventions
+from hsiviewer.formats.conventions import Fields
 from hsiviewer.formats.envi_header import Header
 from hsiviewer.formats.envi_map import read_georeference
+from hsiviewer.formats.reading import check_length, mapped
 from hsiviewer.imaging.cube import Cube
+from hsiviewer.imaging.packed import Packed
 
 AXES = {"bsq": (2, 0, 1), "bil": (0, 2, 1), "bip": (0, 1, 2)}  # of rows, cols, bands, as stored
-DATA_SUFFIXES = ("", ".img", ".dat", ".raw", ".bin", ".bsq", ".bil", ".bip")
-SIDECARS = (
-    ".hdr",
-    ".xml",
-    ".sta",
-    ".enp",
-    ".ovr",
-    ".prj",
-    ".txt",
-    ".log",
-    ".json",
-    ".png",
-    ".jpg",
-    ".bmp",
-    ".mat",
+DATA_SUFFIXES = ("", ".img", ".dat", ".raw", ".bin", ".bsq", ".bil", ".bip", ".sli")
+SIDECARS = re.compile(
+    r"\.(hdr|xml|sta|enp|ovr|prj|tfw|aux|qml|txt|csv|log|json|png|jpe?g|bmp|mat)", re.IGNORECASE
 )
-OTHER_FORMATS = {b"II*\0": "TIFF", b"MM\0*": "TIFF", b"II+\0": "TIFF", b"\x89HDF": "HDF5 or NetCDF"}
 
 
 def read(path: Path) -> Cube:
-    picked_header = path.suffix.lower() == ".hdr"
-    header = Header(path if picked_header else _header_beside(path))
-    if "spectral library" in header.text("file type").lower():
+    header = header_of(path)
+    if is_library(header):
         raise header.fault("is a spectral library, not an image", "choose a cube")
-    shape = (
-        header.integer("lines", least=1),
-        header.integer("samples", least=1),
-        header.integer("bands", least=1),
+    shape = shape_in(header)
+    data, samples, notes = raw_samples(path, header, shape)
+    fields = description(header, shape[2], notes)
+    order = "big-endian" if header.integer("byte order", 0) else "little-endian"
+    assumed = "" if header.text("byte order") else " (assumed, since the header gives no byte order)"
+    return Cube(
+        samples,
+        name=data.name,
+        files=(data, header.path),
+        format=f"ENVI, {_interleave(header, shape[2]).upper()}, {order}{assumed}",
+        reader_notes=tuple(notes),
+        **fields,
     )
+
+
+def is_library(header: Header) -> bool:
+    return "spectral library" in " ".join(header.text("file type").lower().split())
+
+
+def shape_in(header: Header) -> tuple[int, ...]:
+    return tuple(header.integer(key, least=1) for key in ("lines", "samples", "bands"))
+
+
+def raw_samples(path: Path, header: Header, shape: tuple[int, ...]) -> tuple[Path, Array | Packed, list[str]]:
+    """The data file of the pair that `path` belongs to, its samples, and notes about them."""
     dtype, offset = _sample_type(header), header.integer("header offset", 0)
-    interleave = (
-        header.text("interleave") or "bsq" if shape[2] == 1 else header.required("interleave")
-    ).lower()
-    if interleave not in AXES:
-        raise header.fault(f"gives the interleave as {interleave!r:.20}", "make it bsq, bil or bip")
+    axes = AXES[_interleave(header, shape[2])]
     if header.integer("file compression", 0) or any(
         header.numbers(f"{k} frame offsets").any() for k in ("major", "minor")
     ):
         raise header.fault("describes compressed or padded samples", "save the cube as plain ENVI")
-    needed = offset + math.prod(shape) * dtype.itemsize
-    data = _data_beside(path, needed) if picked_header else path
-    notes = _check_size(data, needed, offset, max(shape))
-    axes = AXES[interleave]
-    samples = np.memmap(data, dtype, "r", offset, tuple(shape[axis] for axis in axes)).transpose(
-        np.argsort(axes)
+    data = data_of(header) if path == header.path else path
+    notes = check_size(data, shape, dtype, offset)
+    return data, mapped(data, dtype, offset, shape, axes), notes
+
+
+def description(header: Header, bands: int, notes: list[str]) -> Fields:
+    """What a header says about its samples, wherever they are kept."""
+    fields = (
+        _wavelengths(header, bands, notes)
+        | conventions.flagged_bands(header.numbers("bbl"), bands, notes)
+        | conventions.calibration(
+            header.path.name,
+            header.numbers("data gain values"),
+            header.numbers("data offset values"),
+            header.number("reflectance scale factor") or 1,
+            bands,
+        )
     )
     try:
         georeference = read_georeference(header)
     except ValueError:
         georeference = None
         notes.append("The header's 'map info' could not be understood, so the scene has no map position.")
-    gains, offsets = _calibration(header, shape[2])
-    return Cube(
-        samples,
-        name=data.name,
-        files=(data, header.path),
-        wavelengths=_wavelengths(header, shape[2], notes),
-        flagged_bands=_flagged(header, shape[2], notes),
-        no_data=no_data(header.number("data ignore value"), shape[2]),
-        gains=gains,
-        offsets=offsets,
-        georeference=georeference,
-        default_bands=_default_bands(header, shape[2]),
-        reader_notes=tuple(notes),
+    reflectance = "reflectance" if header.text("reflectance scale factor") else ""
+    optional = {
+        "no_data": conventions.no_data(header.number("data ignore value"), bands),
+        "georeference": georeference,
+        "default_bands": _default_bands(header, bands),
+        "units": header.text("data units") or reflectance,
+    }
+    return fields | {name: value for name, value in optional.items() if value}
+
+
+def header_of(path: Path) -> Header:
+    if found := path if path.suffix.lower() == ".hdr" else header_beside(path):
+        return Header(found)
+    raise InputError(
+        f"No .hdr header was found beside {path.name}, and it is no other kind of cube; "
+        "copy its header there too."
     )
 
 
-def _header_beside(data: Path) -> Path:
+def header_beside(data: Path) -> Path | None:
     beside = {file.name.lower(): file for file in data.parent.iterdir() if file.suffix.lower() == ".hdr"}
     for name in (data.name, data.stem):
-        if (exact := data.with_name(f"{name}.hdr")).is_file():
-            return exact
-        if found := beside.get(f"{name}.hdr".lower()):
-            return found
-    _refuse_other_formats(data)
-    raise InputError(
-        f"No .hdr header was found beside {data.name}; copy it there too, or choose a .mat file."
-    )
+        if (found := beside.get(f"{name}.hdr".lower())) and found.is_file():
+            return exact if (exact := data.with_name(f"{name}.hdr")).is_file() else found
+    return None
 
 
-def _data_beside(header: Path, needed: int) -> Path:
-    stem = header.stem.lower()
+def data_of(header: Header) -> Path:
+    stem = header.path.stem.lower()
     beside = [
         file
-        for file in sorted(header.parent.iterdir())
+        for file in sorted(header.path.parent.iterdir())
         if stem in (file.name.lower(), file.stem.lower())
-        and file.suffix.lower() not in SIDECARS
+        and not SIDECARS.fullmatch(file.suffix)
         and file.is_file()
     ]
-    fitting = [file for file in beside if file.stat().st_size == needed]
+    exact = [file for file in beside if file.name == header.path.stem]
+    tiffs = [file for file in beside if file.suffix.lower() in (".tif", ".tiff")]
     usual = [file for file in beside if file.name.lower().removeprefix(stem) in DATA_SUFFIXES]
-    found = [file for file in beside if file.name == header.stem] or fitting or usual or beside
+    found = exact or (tiffs if "tif" in header.text("file type").lower() else [])
+    if not found and len(beside) > 1:
+        needed = (
+            header.integer("header offset", 0) + math.prod(shape_in(header)) * _sample_type(header).itemsize
+        )
+        found = [file for file in beside if file.stat().st_size == needed]
+    found = found or usual or beside
     if not found:
-        raise InputError(f"No data file was found beside {header.name}; copy it there too.")
+        raise InputError(f"No data file was found beside {header.path.name}; copy it there too.")
     if len(found) > 1:
         names = " and ".join(file.name for file in found)
-        raise InputError(f"{header.name} could describe {names}; open the data file that you mean.")
+        raise InputError(f"{header.path.name} could describe {names}; open the data file that you mean.")
     return found[0]
 
 
-def _refuse_other_formats(data: Path) -> None:
-    with data.open("rb") as file:
-        if kind := OTHER_FORMATS.get(file.read(4)):
-            raise InputError(
-                f"{data.name} is a {kind} file, which cannot be read; convert it to ENVI or MATLAB."
-            )
-
-
-def _check_size(data: Path, needed: int, offset: int, longest_axis: int) -> list[str]:
+def check_size(data: Path, shape: tuple[int, ...], dtype: np.dtype, offset: int) -> list[str]:
     """A wrong size means a wrong header, and a wrong header gives a plausible but wrong picture."""
-    size = data.stat().st_size
-    if size != needed:
-        _refuse_other_formats(data)
-    if size < needed:
-        raise InputError(
-            f"{data.name} is too short: it has {size:,} bytes and its header needs {needed:,}; "
-            "copy the file again, or correct the header."
-        )
+    size, needed = data.stat().st_size, offset + math.prod(shape) * dtype.itemsize
+    check_length(data, needed)
     # Anything less than one more line, sample or band is padding.
-    if size - needed >= (needed - offset) / longest_axis:
+    if size - needed >= (needed - offset) / max(shape):
         raise InputError(
             f"{data.name} is {(size - offset) / (needed - offset):.3g} times the size that its header states "
             f"({size:,} bytes, not {needed:,}); check the header's data type, size and offset."
@@ -159,53 +166,25 @@ def _sample_type(header: Header) -> np.dtype:
     return dtype.newbyteorder(">" if order else "<")
 
 
-def _wavelengths(header: Header, bands: int, notes: list[str]) -> Array | None:
+def _interleave(header: Header, bands: int) -> str:
+    interleave = (header.text("interleave") or "bsq" if bands == 1 else header.required("interleave")).lower()
+    if interleave not in AXES:
+        raise header.fault(f"gives the interleave as {interleave!r:.20}", "make it bsq, bil or bip")
+    return interleave
+
+
+def _wavelengths(header: Header, bands: int, notes: list[str]) -> Fields:
     try:
-        values, units = header.numbers("wavelength"), header.text("wavelength units")
+        values = header.numbers("wavelength" if header.text("wavelength") else "wavelengths")
     except InputError:
         notes.append("The header's wavelengths are not all numbers, so they were ignored.")
-        return None
-    if not len(values):
-        named = re.findall(
-            r"(?<![\d.])(\d+\.?\d*)\s*(nm|nanomet|micro|um\b|µm)", header.text("band names"), re.IGNORECASE
-        )
-        if len(named) != bands:
-            return None
-        values, units = np.array([float(value) for value, _ in named]), named[0][1]
-    if len(values) != bands:
-        notes.append(f"The header lists {len(values)} wavelengths for {bands} bands, so they were ignored.")
-        return None
-    return nanometres(values, units)
-
-
-def _flagged(header: Header, bands: int, notes: list[str]) -> tuple[int, ...]:
-    good = header.numbers("bbl")
-    if len(good) and (len(good) != bands or not good.any()):
-        notes.append(
-            f"The bad-band list passes {np.count_nonzero(good)} of {len(good)} bands, "
-            f"and the cube has {bands}, so it was ignored."
-        )
-        return ()
-    return tuple(np.flatnonzero(good == 0).tolist())
-
-
-def _calibration(header: Header, bands: int) -> tuple[Array | None, Array | None]:
-    gains, offsets = header.numbers("data gain values"), header.numbers("data offset values")
-    scale = header.number("reflectance scale factor") or 1
-    if len(gains) not in (0, 1, bands) or len(offsets) not in (0, 1, bands):
-        raise header.fault(
-            f"lists {len(gains)} gains and {len(offsets)} offsets for {bands} bands", "correct the lists"
-        )
-    if not np.isfinite([*gains, *offsets, scale]).all():
-        raise header.fault("has a gain, offset or scale factor that is not a finite number", "correct it")
-    gains = np.resize(gains if len(gains) else 1.0, bands) / scale
-    if offsets.any():
-        return gains, np.resize(offsets, bands) / scale
-    return None if (gains == 1).all() else gains, None
+        return {}
+    listed = conventions.listed_wavelengths(values, header.text("wavelength units"), bands, notes)
+    return listed if len(values) else conventions.named_wavelengths(header.text("band names"), bands)
 
 
 def _default_bands(header: Header, bands: int) -> tuple[int, ...]:
-    numbers = [int(float(number)) for number in re.findall(r"\d+\.?\d*", header.text("default bands"))]
+    numbers = [int(number) for number in re.findall(r"(\d{1,9})\.?\d*", header.text("default bands"))]
     first = min(1, *numbers) if numbers else 1  # ENVI counts from 1, but some writers count from 0
     return (
         tuple(number - first for number in numbers)

@@ -1,8 +1,9 @@
 """A hyperspectral image: read-only samples, and what is known about them."""
 
+import math
 import threading
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,21 +11,24 @@ import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.errors import InputError
-from hsiviewer.imaging.blocks import Window, strips
+from hsiviewer.imaging.blocks import Window, extent, strips, whole
 from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.mends import Mends
+from hsiviewer.imaging.packed import Packed
 from hsiviewer.imaging.survey import NoData, Survey, survey
 from hsiviewer.work import Work
 
 MOST_BANDS = 5000
+UNPACKED = 0.8  # the share of a survey's progress that unpacking gets
 
 
 @dataclass(eq=False, repr=False)
 class Cube:
     """Samples stay as stored, usually mapped from disk, and are converted a block at a time."""
 
-    samples: Array  # (rows, cols, bands)
+    samples: Array | Packed  # (rows, cols, bands)
     name: str = "array"
-    files: tuple[Path, ...] = ()
+    files: tuple[Path, ...] = ()  # the first holds the samples, and reopens the cube
     wavelengths: Array | None = None  # nm
     flagged_bands: tuple[int, ...] = ()
     no_data: NoData = field(default_factory=NoData)
@@ -34,9 +38,16 @@ class Cube:
     truth: Array | None = None
     default_bands: tuple[int, ...] = ()
     reader_notes: tuple[str, ...] = ()
+    format: str = "Array"
+    units: str = ""
+    details: Mapping[str, str] = field(default_factory=dict)  # what else the reader found or chose
+    variable: str | None = None  # the one that was asked for, among several in the file
+    file_size: int | None = None  # of the first file, if samples are still read from it
+    mends: Mends = field(default_factory=Mends)
+    unmended: "Cube | None" = None
 
     def __post_init__(self) -> None:
-        if self.samples.ndim != 3 or not self.samples.size:
+        if len(self.samples.shape) != 3 or not all(self.samples.shape):
             raise InputError(
                 f"{self.name} has shape {self.samples.shape}; a cube needs rows, columns and bands."
             )
@@ -47,10 +58,11 @@ class Cube:
                 f"{self.name} has {self.shape[2]:,} bands, and the limit is {MOST_BANDS:,}; "
                 "check that its axes are rows, columns, bands."
             )
-        self.samples = np.asarray(
-            self.samples, np.float32 if self.samples.dtype == np.float16 else None
-        ).view()
-        self.samples.flags.writeable = False
+        if isinstance(self.samples, np.ndarray) and self.samples.dtype.str[1:] == "f2":
+            self.samples = Packed.of(self.samples)
+        elif isinstance(self.samples, np.ndarray):
+            self.samples = np.asarray(self.samples).view()
+            self.samples.flags.writeable = False
         self._survey: Survey | None = None
         self._surveying = threading.Lock()
         self._last_valid: tuple[bytes, Array] | None = None
@@ -78,13 +90,80 @@ class Cube:
     def geotransform(self) -> tuple[float, ...] | None:
         return self.georeference.geotransform if self.georeference else None
 
+    def mended(self, mends: Mends) -> "Cube":
+        """The file as it was read, with these mends in place of any earlier ones."""
+        if mends == self.mends:
+            return self
+        plain = self.unmended or self
+        cube = plain if mends == plain.mends else plain._with(mends)
+        if cube._survey is None and (mends.no_data, mends.masked) == (self.mends.no_data, self.mends.masked):
+            cube._survey = self._survey
+        return cube
+
+    def _with(self, mends: Mends) -> "Cube":
+        (rows, cols, bands), no_data = self.shape, self.no_data.with_value(mends.no_data)
+        if mends.masked:
+            if mends.masked.window() != whole(self.shape):
+                raise InputError(
+                    f"The mask is {mends.masked.rows} × {mends.masked.cols} pixels and {self.name} is "
+                    f"{rows} × {cols}; choose a mask of this scene."
+                )
+            no_data = no_data.within(~mends.masked.mask(whole(self.shape)))
+        if mends.wavelengths is not None and len(mends.wavelengths) != bands:
+            raise InputError(
+                f"There are {len(mends.wavelengths)} wavelengths for the {bands} bands of {self.name}; "
+                "give one for each band."
+            )
+        if max(mends.bad_bands, default=0) >= bands:
+            raise InputError(
+                f"Band {max(mends.bad_bands) + 1} is marked as bad, but {self.name} has {bands} bands; "
+                "correct the list."
+            )
+        return replace(
+            self,
+            no_data=no_data,
+            flagged_bands=tuple(sorted({*self.flagged_bands, *mends.bad_bands})),
+            wavelengths=self.wavelengths if mends.wavelengths is None else np.array(mends.wavelengths),
+            mends=mends,
+            unmended=self,
+        )
+
     def survey(self, work: Work | None = None) -> Survey:
         """The first call reads the whole cube."""
         with self._surveying:
             if self._survey is None:
-                trusted = ~np.isin(np.arange(self.shape[2]), self.flagged_bands)
-                self._survey = survey(self.samples, self.no_data, trusted | ~trusted.any(), work or Work())
+                work = work or Work()
+                if isinstance(self.samples, Packed) and not self.samples.is_unpacked:
+                    self._check_file()
+                    self.samples.unpacked(work.part(0, UNPACKED))
+                    work = work.part(UNPACKED, 1)
+                self._survey = survey(self.stored, self.shape, self.no_data, self._trusted(), work)
             return self._survey
+
+    def _trusted(self) -> Array:
+        """The bands that decide whether a pixel is blank. Those that the file flags may hold anything."""
+        trusted = np.ones(self.shape[2], bool)
+        trusted[list((self.unmended or self).flagged_bands)] = False
+        return trusted if trusted.any() else ~trusted
+
+    def stored(self, index: Any) -> Array:
+        """Samples as the file holds them."""
+        self._check_file()
+        return np.asarray(self.samples[index])
+
+    def _check_file(self) -> None:
+        """Reading a map beyond the end of its file would end the process."""
+        if self.file_size is None:
+            return
+        try:
+            intact = self.files[0].stat().st_size >= self.file_size
+        except OSError:
+            intact = False
+        if not intact:
+            raise InputError(
+                f"{self.files[0].name} has been moved, deleted or cut short since it was opened; "
+                "restore it and open it again."
+            )
 
     @property
     def dead_bands(self) -> list[int]:
@@ -120,7 +199,7 @@ class Cube:
             valid, windows = ~found.blank, strips(self.shape) if len(gappy) else []
 
             def exclude_gaps(window: Window) -> None:
-                valid[window] &= ~self.no_data.missing(self.samples[window][..., gappy]).any(axis=2)
+                valid[window] &= ~self.no_data.missing(self.stored(window)[..., gappy]).any(axis=2)
 
             (work or Work()).map(exclude_gaps, windows)
             remembered = self._last_valid = gappy.tobytes(), valid
@@ -128,24 +207,24 @@ class Cube:
 
     def spectrum(self, row: int, col: int) -> Array:
         """Every band of one pixel in float64, with NaN for no-data."""
-        stored = self.samples[row, col]
-        values = np.where(
-            self.no_data.missing(stored) | self.survey().blank[row, col], np.nan, stored.astype(float)
-        )
-        return self._calibrated(values, np.arange(len(values)))
+        row, col, footprint = range(self.shape[0])[row], range(self.shape[1])[col], self.no_data.footprint
+        stored = self.stored(np.s_[row : row + 1, col : col + 1])[0, 0]
+        blank = self.no_data.blank(stored[self._trusted()]) or not (footprint is None or footprint[row, col])
+        values = np.where(self.no_data.missing(stored) | blank, np.nan, stored.astype(float))
+        return self.calibrated(values, np.arange(len(values)))
 
     def read(self, window: Window, bands: Array) -> Array:
         """A new (rows, cols, bands) array, in the stored type unless gains make it float."""
-        return self._converted(self.samples[window], bands)
+        return self._converted(self.stored(window), bands)
 
     def gather(self, pixels: Array, bands: Array) -> Array:
         """The (n, bands) spectra at these flat indexes."""
         rows, cols = np.divmod(pixels, self.shape[1])
         top, left = rows.min(), cols.min()
         window = slice(top, rows.max() + 1), slice(left, cols.max() + 1)
-        area = self.samples[window][..., 0].size
+        area = math.prod(extent(window))
         if area > 4 * len(pixels):
-            return self._converted(self.samples[rows, cols], bands)
+            return self._converted(self.stored((rows, cols)), bands)
         values = self.read(window, bands)  # a dense run is far quicker to read as a rectangle
         if area == len(pixels) and (np.diff(pixels) > 0).all():
             return values.reshape(area, -1)
@@ -160,9 +239,10 @@ class Cube:
         ends = [*np.flatnonzero(np.diff(bands) != 1) + 1, len(bands)]
         for start, stop in zip([0, *ends], ends, strict=False):
             values[..., start:stop] = stored[..., bands[start] : bands[stop - 1] + 1]
-        return self._calibrated(values, bands)
+        return self.calibrated(values, bands)
 
-    def _calibrated(self, values: Array, bands: Array) -> Array:
+    def calibrated(self, values: Array, bands: Array) -> Array:
+        """Applies gains and offsets to stored values, in place."""
         with np.errstate(over="ignore", invalid="ignore"):  # fill values may overflow
             if self.gains is not None:
                 values *= self.gains[bands].astype(values.dtype)

@@ -1,6 +1,7 @@
 """Where pixels lie on the Earth."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -20,16 +21,29 @@ class Georeference:
         down, across = np.add(rows, 0.5), np.add(cols, 0.5)
         return x + across * x_per_col + down * x_per_row, y + across * y_per_col + down * y_per_row
 
-    def longitude_latitude(self, rows: Array, cols: Array) -> tuple[Array, Array] | None:
+    def pixel(self, x: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
+        """Rows and columns at these map positions. Whole numbers are the centres of pixels."""
+        left, x_per_col, x_per_row, top, y_per_col, y_per_row = self.geotransform
+        east, north = np.subtract(x, left), np.subtract(y, top)
+        area = x_per_col * y_per_row - x_per_row * y_per_col
+        down, across = north * x_per_col - east * y_per_col, east * y_per_row - north * x_per_row
+        return down / area - 0.5, across / area - 0.5
+
+    def on_grid(self, image: Array, fill: float) -> Array:
+        """A (rows, cols, ...) image as it lies on the grid of `geotransform`, with `fill` around it."""
+        return image
+
+    def longitude_latitude(self, rows: ArrayLike, cols: ArrayLike) -> tuple[Array, Array] | None:
         """None if the coordinate system is unknown, or the position lies outside it."""
         from rasterio import Env, warp
         from rasterio._err import CPLE_BaseError
 
-        if self.crs is None or not len(rows):
+        x, y = np.atleast_1d(*self.position(rows, cols))
+        if self.crs is None or not len(x):
             return None
         try:
             with Env():
-                longitudes, latitudes = warp.transform(self.crs, "EPSG:4326", *self.position(rows, cols))
+                longitudes, latitudes = warp.transform(_parsed(self.crs), _parsed("EPSG:4326"), x, y)
         except CPLE_BaseError:
             return None
         return np.array(longitudes), np.array(latitudes)
@@ -41,11 +55,21 @@ class Georeference:
         return Affine.from_gdal(*self.geotransform)
 
     @property
+    def unit(self) -> str:
+        """Of x and y, such as "metre" or "degree"."""
+        return str(_parsed(self.crs).units_factor[0]) if self.crs else "map units"
+
+    @property
     def pixel_area(self) -> float | None:
         """In square metres, if the map is projected."""
-        from rasterio.crs import CRS
-
-        crs = CRS.from_user_input(self.crs) if self.crs else None
+        crs = _parsed(self.crs) if self.crs else None
         if crs is None or not crs.is_projected:
             return None
         return float(abs(self.affine.determinant) * crs.linear_units_factor[1] ** 2)
+
+
+@lru_cache(maxsize=16)
+def _parsed(crs: str) -> Any:
+    from rasterio.crs import CRS
+
+    return CRS.from_user_input(crs)

@@ -1,6 +1,7 @@
 """One pass over a cube to find its no-data and its useless bands."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,15 +16,31 @@ ABSURD = 1e30  # beyond this a sample is a fill value such as −3.4e38, never a
 class NoData:
     """How a file marks the absence of data, in stored units. NaN and infinities always do."""
 
-    sample: float | None = None  # in any band
+    sample: tuple[float, ...] = ()  # in any band
     pixel: tuple[float, ...] = ()  # only when every band holds it: one band of real ground may be 0
     footprint: Array | None = None  # (rows, cols), true where there is data
 
+    def with_value(self, value: float | None) -> "NoData":
+        if value is None or value in self.sample or not abs(value) < ABSURD:
+            return self
+        if value == 0:
+            return self if 0 in self.pixel else replace(self, pixel=(*self.pixel, 0))
+        return replace(self, sample=(*self.sample, value))
+
+    def within(self, footprint: Array) -> "NoData":
+        return replace(self, footprint=footprint if self.footprint is None else footprint & self.footprint)
+
     def missing(self, stored: Array) -> Array:
         missing = ~(np.abs(stored) < ABSURD) if stored.dtype.kind == "f" else np.zeros(stored.shape, bool)
-        if self.sample is not None and abs(self.sample) < ABSURD:
-            missing |= stored == self.sample
+        for value in self.sample:
+            missing |= stored == value
         return missing
+
+    def blank(self, spectra: Array) -> Array:
+        """Which of these (..., bands) spectra hold nothing but no-data."""
+        missing = self.missing(spectra)
+        filled = [(missing | (spectra == fill)).all(axis=-1) for fill in self.pixel or [np.nan]]
+        return np.asarray(np.any(filled, axis=0))
 
 
 @dataclass(frozen=True)
@@ -32,32 +49,34 @@ class Survey:
     gappy: Array  # (bands,): some other pixels are missing too
     empty: Array  # (bands,): most pixels are missing
     constant: Array  # (bands,)
+    low: Array  # (bands,) in stored units; NaN if the band has no data
+    high: Array
 
 
-def survey(samples: Array, no_data: NoData, trusted: Array, work: Work) -> Survey:
+def survey(
+    read: Callable[[Window], Array], shape: tuple[int, ...], no_data: NoData, trusted: Array, work: Work
+) -> Survey:
     """`trusted` masks the bands that decide whether a pixel is blank."""
-    rows, cols, bands = samples.shape
+    rows, cols, bands = shape
     blank = np.zeros((rows, cols), bool) if no_data.footprint is None else ~no_data.footprint
 
     probe = int(np.flatnonzero(trusted)[np.count_nonzero(trusted) // 2])
 
     def scan(window: Window) -> tuple[Array, Array, Array]:
-        stored, absent = samples[window], blank[window]
+        stored, absent = read(window), blank[window]
         # A blank pixel is blank in any one band, so only those need a closer look.
-        suspects = no_data.missing(stored[..., probe]) | np.isin(stored[..., probe], no_data.pixel)
-        spectra = stored[suspects][:, trusted]
-        missing = no_data.missing(spectra)
-        absent[suspects] |= np.any(
-            [(missing | (spectra == fill)).all(axis=1) for fill in no_data.pixel or [np.nan]], axis=0
-        )
+        suspects = no_data.blank(stored[..., probe, None])
+        absent[suspects] |= no_data.blank(stored[suspects][:, trusted])
         if absent.all():
             return np.full(bands, np.nan), np.full(bands, np.nan), np.zeros(bands, int)
         if absent.any():  # a real pixel stands in for them, which changes no band's extremes
             stored = stored.copy(order="K")
             stored[absent] = stored[np.unravel_index(absent.argmin(), absent.shape)]
         (low, high), gaps = _extremes(stored), np.zeros(bands, int)
-        marked = no_data.sample is not None and (low <= no_data.sample) & (high >= no_data.sample)
-        if len(doubtful := np.flatnonzero(marked | ~(np.maximum(-low, high) < ABSURD))):
+        marked = ~(np.maximum(-low, high) < ABSURD)
+        for value in np.array(no_data.sample, np.result_type(stored.dtype, np.float32)):
+            marked |= (low <= value) & (high >= value)
+        if len(doubtful := np.flatnonzero(marked)):
             values = stored[..., doubtful]
             missing = no_data.missing(values)
             low[doubtful], high[doubtful] = _extremes(np.where(missing, np.nan, values), np.fmin, np.fmax)
@@ -65,11 +84,12 @@ def survey(samples: Array, no_data: NoData, trusted: Array, work: Work) -> Surve
         return low, high, gaps
 
     low, high, gaps = np.full(bands, np.nan), np.full(bands, np.nan), np.zeros(bands, int)
-    for block_low, block_high, block_gaps in work.stream(scan, strips(samples.shape, 8192)):
+    for block_low, block_high, block_gaps in work.stream(scan, strips(shape, 8192)):
         low, high, gaps = np.fmin(low, block_low), np.fmax(high, block_high), gaps + block_gaps
     present = blank.size - np.count_nonzero(blank)
     # A band that most pixels lack would take those pixels with it.
-    return Survey(blank, gaps > 0, (gaps > present / 2) | np.isnan(low), (low == high) & (present > 1))
+    empty = (gaps > present / 2) | np.isnan(low)
+    return Survey(blank, gaps > 0, empty, (low == high) & (present > 1), low, high)
 
 
 def _extremes(stored: Array, least: np.ufunc = np.minimum, most: np.ufunc = np.maximum) -> Array:

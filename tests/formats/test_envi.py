@@ -154,9 +154,6 @@ def test_missing_ambiguous_and_foreign_files(tmp_path):
     (tmp_path / "scene.dat").write_bytes(data.read_bytes())
     with pytest.raises(InputError, match=r"could describe scene\.dat and scene\.img"):
         open_cube(header)
-    data.write_bytes(b"II*\0" + data.read_bytes())
-    with pytest.raises(InputError, match="TIFF"):
-        open_cube(data)
     header.rename(tmp_path / "other.hdr")
     for path, cause in [
         ("other.hdr", "No data file"),

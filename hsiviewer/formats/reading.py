@@ -1,0 +1,73 @@
+"""What every reader does with its file, whatever the format."""
+
+import math
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from hsiviewer.algorithms.arrays import Array
+from hsiviewer.errors import InputError
+from hsiviewer.imaging.packed import Packed
+
+BEST_COMPRESSION = 1000
+BELIEVABLE = 16 << 30  # bytes that even an almost empty file may claim
+MOST_PIXELS = 1 << 30
+
+
+@contextmanager
+def readable(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """The absolute path of a file that exists. The system's refusals inside become InputError."""
+    file = Path(path).expanduser()
+    try:
+        if file.is_dir():
+            raise InputError(f"{file} is a folder; choose the file inside it.")
+        if not file.exists():
+            raise InputError(f"{file} does not exist; check the name and the folder.")
+        if not file.stat().st_size:
+            raise InputError(f"{file.name} is cut short: it is empty; copy or save it again.")
+        yield file.absolute()
+    except OSError as error:
+        raise InputError(
+            f"{error.filename or file} cannot be read ({error.strerror}); check the path and its permissions."
+        ) from None
+
+
+def damaged(path: Path, kind: str) -> InputError:
+    return InputError(f"{path.name} is cut short or is not a sound {kind} file; copy or save it again.")
+
+
+def first_bytes(path: Path, count: int) -> bytes:
+    with path.open("rb") as file:
+        return file.read(count)
+
+
+def check_length(path: Path, needed: int) -> None:
+    if (size := path.stat().st_size) < needed:
+        raise InputError(
+            f"{path.name} is too short: it has {size:,} bytes and its header needs {needed:,}; "
+            "copy the file again, or correct the header."
+        )
+
+
+def check_claim(path: Path, shape: tuple[int, ...], dtype: np.dtype) -> None:
+    """For formats whose length does not follow from their header."""
+    size = path.stat().st_size
+    too_many = math.prod(sorted(shape)[-2:]) > MOST_PIXELS
+    if too_many or math.prod(shape) * dtype.itemsize > max(BELIEVABLE, BEST_COMPRESSION * size):
+        raise InputError(
+            f"{path.name} claims {' × '.join(f'{n:,}' for n in shape)} samples in {size:,} bytes, "
+            "which is far too large to be true; copy or save it again."
+        )
+
+
+def mapped(
+    path: Path, dtype: np.dtype, offset: int, shape: tuple[int, ...], axes: tuple[int, ...]
+) -> Array | Packed:
+    """Raw samples as (rows, cols, bands). `axes` lists those three in the order of the file."""
+    check_length(path, offset + math.prod(shape) * dtype.itemsize)
+    stored = np.memmap(path, dtype, "r", offset, tuple(shape[axis] for axis in axes))
+    samples = stored.transpose(np.argsort(axes))
+    return Packed.of(samples) if axes[-1] == 0 else samples

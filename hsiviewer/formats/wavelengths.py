@@ -1,0 +1,153 @@
+"""Lists of wavelengths, as text or CSV."""
+
+import csv
+import os
+import re
+from itertools import groupby
+
+import numpy as np
+
+from hsiviewer.algorithms.arrays import Array
+from hsiviewer.errors import InputError
+from hsiviewer.formats.conventions import UNIT, WAVELENGTH_NAME, nanometres
+from hsiviewer.formats.envi_header import Header
+from hsiviewer.formats.reading import readable
+
+LARGEST = 4 << 20  # bytes
+PLAUSIBLE = 150, 30_000  # nm, from the ultraviolet to the thermal infrared
+NUMBER = re.compile(rf"([-+]?(?:\d[\d.,]*|[.,]\d+)(?:e[-+]?\d+)?)\s*({UNIT})?", re.IGNORECASE)
+CENTRE_NAME = re.compile(rf"{WAVELENGTH_NAME.pattern}|cent(er|re)|\bcw", re.IGNORECASE)
+OTHER_NAME = re.compile(r"fwhm|width|uncert|error|\b(min|max|start|end|lower|upper)", re.IGNORECASE)
+
+Table = list[list[str]]
+
+
+def read_wavelengths(path: str | os.PathLike[str], bands: int) -> Array:
+    """One wavelength for each band, in nanometres, from a column or a row of a table."""
+    with readable(path) as file:
+        if file.stat().st_size > LARGEST:
+            raise InputError(
+                f"{file.name} is too large to be a list of wavelengths; choose a text or CSV file."
+            )
+        text = file.read_text("utf-8-sig", errors="replace")
+        if "\0" in text:
+            raise InputError(f"{file.name} is not plain UTF-8 text; save it as CSV UTF-8.")
+        if re.match(r"\s*ENVI\s*\n", text):
+            header = Header(file)
+            lists = [(header.text("wavelength units"), header.text("wavelength").replace(",", " ").split())]
+        else:
+            lists = _lists(_table(text, bands))
+    return _choose(file.name, lists, bands)
+
+
+def _table(text: str, bands: int) -> Table:
+    """A comma separates cells, unless it can only be a decimal mark."""
+    lines = [re.sub(r"[\[\]{}]", " ", line).strip(" \xa0") for line in text.splitlines()]
+    data = [line.strip() for line in lines if re.search(r"\d", line) and not line.startswith("#")]
+    if marks := [mark for mark in ";\t|" if 2 * sum(mark in line for line in data) > len(data)]:
+        return _split(lines, marks[0])
+    spaced = [re.split(r"(?<=[\d\"])\s+(?![a-zµμ(])|\s+(?=[-+.\d\"])|\s{2,}", line) for line in lines]
+    numeric = [line for line in data if not re.search(r"[a-df-z]{3}", line, re.IGNORECASE)] or data
+    if 2 * sum("," in line for line in numeric) <= len(numeric):
+        return spaced
+    if any(re.search(r"\d,\d+ +\d+,\d", line) or re.fullmatch(r"\d+ +\d+,\d+", line) for line in numeric):
+        return spaced
+    table = _split(lines, ",")
+    pairs = [line.split(",") for line in numeric if re.fullmatch(r"\d+(,\d+)?", line)]
+    if len(pairs) == len(numeric) == bands and not _counts(np.array([float(pair[0]) for pair in pairs])):
+        titles = [row for row, line in zip(table, lines, strict=True) if line and line not in numeric]
+        if not titles or len(titles[-1]) < 2:
+            return [[line] for line in lines]
+    return table
+
+
+def _split(lines: list[str], mark: str) -> Table:
+    return [
+        next(csv.reader([line[: csv.field_size_limit()]], delimiter=mark, skipinitialspace=True))
+        for line in lines
+    ]
+
+
+def _lists(table: Table) -> list[tuple[str, list[str]]]:
+    """Each run of numbers down a column or along a row, with the words that come before it."""
+    rows = [[cell.strip().strip("\"'").strip() for cell in row] for row in table]
+    rows = [row for row in rows if any(row)]
+    # A comment is a heading only above the first numbers.
+    first = next(
+        (n for n, row in enumerate(rows) if not row[0].startswith("#") and any(map(_is_number, row))), 0
+    )
+    rows = [row for n, row in enumerate(rows) if n == first - 1 or not row[0].startswith("#")]
+    width = max(map(len, rows), default=0)
+    columns = [[row[n] for row in rows if n < len(row)] for n in range(width)]
+    found = []
+    for cells in [*columns, *rows, [cell for row in rows for cell in row]]:
+        title = ""
+        for numeric, run in groupby(filter(None, cells), _is_number):
+            if numeric:
+                found.append((title, list(run)))
+            else:
+                title = " ".join(list(run)[-2:])
+    return found
+
+
+def _is_number(cell: str) -> bool:
+    return bool(NUMBER.fullmatch(cell))
+
+
+def _counts(values: Array) -> bool:
+    """Whether these are band numbers, perhaps with some bands removed."""
+    return bool(values[0] < PLAUSIBLE[0] and (values % 1 == 0).all() and (np.diff(values) > 0).all())
+
+
+def _in_nanometres(title: str, cells: list[str]) -> Array | None:
+    matches = [match for cell in cells if (match := NUMBER.fullmatch(cell))]
+    texts = [match[1] for match in matches]
+    # With both marks, the last one is the decimal mark. With commas alone, "1,250" beside "950" is thousands.
+    grouped = all(re.fullmatch(r"\d{3}(\.\d*)?|[1-9]\d?,\d{3}(\.\d*)?|\d+\.\d*", text) for text in texts)
+    if grouped and any("," not in text or "." in text for text in texts):
+        texts = [text.replace(",", "") for text in texts]
+    elif any("," in text for text in texts):
+        texts = [text.replace(".", "").replace(",", ".") for text in texts]
+    try:
+        values = np.array([float(text) for text in texts])
+    except ValueError:
+        return None
+    named = re.search(rf"(?<![a-z])({UNIT}|wavenumber)", title, re.IGNORECASE)
+    units = named[1] if named else (matches[0][2] or "") if matches else ""
+    if len(values) < len(cells) or not len(values) or (not units and _counts(values)):
+        return None
+    found = nanometres(values, units)
+    return found if found is not None and PLAUSIBLE[0] <= found.min() <= found.max() <= PLAUSIBLE[1] else None
+
+
+def _choose(name: str, lists: list[tuple[str, list[str]]], bands: int) -> Array:
+    found = [
+        (title, values)
+        for title, cells in lists
+        if not OTHER_NAME.search(title) or CENTRE_NAME.search(OTHER_NAME.split(title)[0])
+        if (values := _in_nanometres(title, cells)) is not None
+    ]
+    # Sensors that overlap step back now and then, but widths and noise go up and down throughout.
+    found = [(title, v) for title, v in found if abs(np.sign(np.diff(v)).sum()) >= (len(v) - 1) / 2]
+    fitting = [(title, values) for title, values in found if len(values) == bands]
+    fitting = [
+        item for item in fitting if CENTRE_NAME.search(item[0]) and not OTHER_NAME.search(item[0])
+    ] or fitting
+    distinct = {values.round(3).tobytes(): values for _, values in fitting}
+    if len(distinct) > 1:  # widths of a few nanometres can pass for micrometres, but hardly vary
+        widest = max(np.ptp(np.log(values)) for values in distinct.values())
+        distinct = {
+            key: values
+            for key, values in distinct.items()
+            if values.min() < 2600 or np.ptp(np.log(values)) == widest
+        }
+    if len(distinct) == 1:
+        return distinct.popitem()[1]
+    if distinct:
+        raise InputError(f"{name} has several lists that could be the wavelengths; head one 'wavelength'.")
+    if count := max((len(values) for _, values in found), default=0):
+        raise InputError(
+            f"{name} lists {count} wavelengths in a run and the cube has {bands} bands; "
+            "give one number for each band, with no gaps or text between them."
+        )
+    raise InputError(f"{name} holds no list of wavelengths; give one number for each band, in nm or µm.")

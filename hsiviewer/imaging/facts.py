@@ -1,0 +1,89 @@
+"""A cube in words: what its file says, and what was chosen where it is silent."""
+
+import math
+import re
+
+import numpy as np
+
+from hsiviewer.algorithms.arrays import Array
+from hsiviewer.imaging.cube import Cube, band_ranges
+from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.mends import Mends
+from hsiviewer.imaging.swath import Swath
+
+
+def facts(cube: Cube) -> dict[str, str]:
+    """Plain text by label. It needs the survey, so the first call reads the whole cube."""
+    rows, cols, bands = cube.shape
+    found = {
+        "Files": ", ".join(path.name for path in cube.files) or cube.name,
+        "Folder": str(cube.files[0].parent) if cube.files else "",
+        "Format": cube.format,
+        **cube.details,
+        "Size": f"{rows} rows × {cols} columns × {bands} bands",
+        "Sample type": cube.samples.dtype.name,
+        "Value range": _value_range(cube),
+        "Units": cube.units or "not given",
+        "Scale": _scale(cube),
+        "No-data": _no_data(cube),
+        "Wavelengths": "not given" if cube.wavelengths is None else f"{_span(cube.wavelengths)} nm",
+        "Bad bands": band_ranges(cube.bad_bands) or "none",
+        "Valid pixels": f"{np.count_nonzero(cube.valid_mask()):,} of {rows * cols:,}",
+        **(_map(cube.georeference) if cube.georeference else {"Map": "none"}),
+        "Truth pixels": "" if cube.truth is None else f"{np.count_nonzero(cube.truth):,}",
+        "Mends": _mends(cube.mends),
+    }
+    return {label: text for label, text in found.items() if text}
+
+
+def _span(values: Array) -> str:
+    low, high = values.min() + 0, values.max() + 0
+    return f"{low:.6g}" if low == high else f"{low:.6g} to {high:.6g}"
+
+
+def _value_range(cube: Cube) -> str:
+    found, good = cube.survey(), cube.good_bands
+    if not len(good):
+        return "no band holds data that varies"
+    return _span(cube.calibrated(np.array([found.low[good], found.high[good]]), good))
+
+
+def _scale(cube: Cube) -> str:
+    if cube.gains is None:
+        return "as stored"
+    return f"stored × {_span(cube.gains)}" + ("" if cube.offsets is None else f" + {_span(cube.offsets)}")
+
+
+def _no_data(cube: Cube) -> str:
+    rules = [f"{value:.10g} in any band" for value in cube.no_data.sample]
+    rules += [
+        f"{value:.10g} in every band" for value in cube.no_data.pixel if value not in cube.no_data.sample
+    ]
+    if cube.samples.dtype.kind == "f":
+        rules.append("NaN, infinite or beyond ±1e30")
+    if cube.no_data.footprint is not None:
+        rules.append(f"{np.count_nonzero(~cube.no_data.footprint):,} masked pixels")
+    return "; ".join(rules) or "none"
+
+
+def _map(place: Georeference) -> dict[str, str]:
+    _, x_per_col, x_per_row, _, y_per_col, y_per_row = place.geotransform
+    size = f"{math.hypot(x_per_col, y_per_col):.6g} × {math.hypot(x_per_row, y_per_row):.6g} {place.unit}"
+    turn = math.degrees(math.atan2(y_per_col, x_per_col))
+    named = re.search(r'"([^"]*)"', place.crs or "")  # WKT starts with its name
+    system = named[1] if named else place.crs or "unknown coordinate system"
+    return {
+        "Map": system + (", through the swath's lookup table" if isinstance(place, Swath) else ""),
+        "Pixel size": size + (f", turned by {turn:.4g}°" if turn else ""),
+        "Geotransform": ", ".join(f"{number + 0:.12g}" for number in place.geotransform),
+    }
+
+
+def _mends(mends: Mends) -> str:
+    made = {
+        f"no-data value {mends.no_data or 0:.10g}": mends.no_data is not None,
+        "a mask": mends.masked is not None,
+        f"bad bands {band_ranges(sorted(set(mends.bad_bands)))}": bool(mends.bad_bands),
+        "wavelengths": mends.wavelengths is not None,
+    }
+    return "; ".join(text for text, given in made.items() if given)
