@@ -7,15 +7,19 @@ hsiviewer.export(result, "out")
 
 from hsiviewer.algorithms.detectors import DETECTORS
 from hsiviewer.analysis.background_check import check_background
+from hsiviewer.analysis.batch import Outcome, run_batch
 from hsiviewer.analysis.detections import Detection
-from hsiviewer.analysis.export import export
+from hsiviewer.analysis.export import EXPORTS, export
 from hsiviewer.analysis.recipe import Recipe
 from hsiviewer.analysis.result import Result
 from hsiviewer.analysis.run import detect
 from hsiviewer.errors import Cancelled, InputError
 from hsiviewer.formats import open_cube
+from hsiviewer.formats.regions import read_area, read_regions, write_regions
+from hsiviewer.formats.tables import write_spectra
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.demo import DEMO_REGIONS, demo_cube
+from hsiviewer.imaging.mends import Mends
 from hsiviewer.imaging.region import Region
 from hsiviewer.imaging.shapes import Ellipse, Polygon, Rectangle, Stroke
 
@@ -23,11 +27,14 @@ __version__ = "0.1.0"
 __all__ = [
     "DEMO_REGIONS",
     "DETECTORS",
+    "EXPORTS",
     "Cancelled",
     "Cube",
     "Detection",
     "Ellipse",
     "InputError",
+    "Mends",
+    "Outcome",
     "Polygon",
     "Recipe",
     "Rectangle",
@@ -39,4 +46,9 @@ __all__ = [
     "detect",
     "export",
     "open_cube",
+    "read_area",
+    "read_regions",
+    "run_batch",
+    "write_regions",
+    "write_spectra",
 ]

@@ -29,7 +29,14 @@ class Detection:
 class Detections(Sequence[Detection]):
     """Kept as columns, so that a low threshold with a million objects stays quick."""
 
-    def __init__(self, scores: Array, mask: Array, georeference: Georeference | None) -> None:
+    def __init__(
+        self,
+        scores: Array,
+        mask: Array,
+        georeference: Georeference | None,
+        min_pixels: int = 1,
+        max_pixels: int | None = None,
+    ) -> None:
         from scipy.ndimage import label
 
         labels, count = label(mask, np.ones((3, 3)))
@@ -39,12 +46,15 @@ class Detections(Sequence[Detection]):
         np.maximum.at(peaks, owners, values)
         at_peak = values == peaks[owners]
         np.minimum.at(first, owners[at_peak], self._flagged[at_peak])
-        order = np.argsort(-peaks, kind="stable")
-        self._ranks = np.argsort(order)[owners] + 1
+        sizes = np.bincount(owners, minlength=count)
+        listed = np.flatnonzero((sizes >= min_pixels) & (sizes <= (max_pixels or mask.size)))
+        order = listed[np.argsort(-peaks[listed], kind="stable")]
+        ranks = np.zeros(count, int)
+        ranks[order] = np.arange(1, len(order) + 1)
+        self._ranks, sizes = ranks[owners], sizes[order]
         rows, cols = np.divmod(first[order], mask.shape[1])
-        sizes = np.bincount(owners, minlength=count)[order]
         self.columns = {
-            "rank": np.arange(1, count + 1),
+            "rank": ranks[order],
             "row": rows,
             "col": cols,
             "peak": peaks[order],
@@ -58,7 +68,7 @@ class Detections(Sequence[Detection]):
                 self.columns["longitude"], self.columns["latitude"] = np.round(place, 8)
 
     def rank_image(self) -> Array:
-        """Each flagged pixel holds its object's rank, and the rest 0."""
+        """Each pixel of a listed object holds its rank, and the rest 0."""
         image = np.zeros(self._shape, np.int32)
         image.flat[self._flagged] = self._ranks
         return image

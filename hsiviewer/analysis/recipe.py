@@ -4,17 +4,30 @@ import os
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_serializer, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_serializer,
+    field_validator,
+    model_validator,
+)
 
 from hsiviewer.algorithms.detectors import DEFAULT_DETECTOR, Detector, make_detector
 from hsiviewer.algorithms.detectors.parameters import plain
+from hsiviewer.analysis.scene import Scene
 from hsiviewer.errors import InputError
 from hsiviewer.formats.files import staged
+from hsiviewer.imaging.cube import Cube
+from hsiviewer.imaging.mends import Mends
 from hsiviewer.imaging.region import Region, Role
 
 FORMAT = 1
 Rule = Literal["auto", "false-alarm", "top-share", "boundary", "farthest", "confidence", "manual"]
 Probability = Annotated[float, Field(gt=0, lt=1)]
+# These are saved only when they are in use, so that a recipe without them opens in version 0.1.
+LATER_FIELDS = ("min_pixels", "max_pixels", "mends", "scene", "reuse_model")
 
 
 class Recipe(BaseModel):
@@ -32,15 +45,28 @@ class Recipe(BaseModel):
     rate: Probability = 1e-3
     delta: Probability = 0.05
     threshold: float | None = None  # the score, for the manual rule
+    min_pixels: Annotated[int, Field(ge=1)] = 1  # objects outside these sizes are not listed
+    max_pixels: Annotated[int, Field(ge=1)] | None = None
 
-    @field_validator("format")
+    mends: Mends = Mends()
+    scene: Scene | None = None  # the one that its pixels and band numbers refer to
+    reuse_model: bool = False  # whether to fit on `scene`, whichever cube is scored
+
+    @model_validator(mode="before")
     @classmethod
-    def _known_format(cls, number: int) -> int:
-        if number != FORMAT:
+    def _known_format(cls, fields: Any) -> Any:
+        """Before the fields are read, since a later format may have others."""
+        if isinstance(fields, dict) and (number := fields.get("format", FORMAT)) != FORMAT:
             raise ValueError(
                 f"It is in format {number}, and this version reads format {FORMAT}; update HSI Viewer."
             )
-        return number
+        return fields
+
+    @model_validator(mode="after")
+    def _sizes_in_order(self) -> Self:
+        if self.max_pixels and self.max_pixels < self.min_pixels:
+            raise ValueError("The largest object size is below the smallest; raise it, or lower the other.")
+        return self
 
     @field_validator("detector", mode="plain")
     @classmethod
@@ -72,15 +98,24 @@ class Recipe(BaseModel):
         recipe = self.changed(detector=detector, local_tile=self.local_tile if detector.trained else None)
         return recipe if recipe.rule in set(recipe.rules) - {"manual"} else recipe.changed(rule="auto")
 
+    def on(self, cube: Cube) -> Self:
+        """With this cube as its scene, and with the cube's mends where it has none of its own."""
+        mends = overlaid(cube.mends, self.mends)
+        numbers_bands = self.bands is not None or bool(mends.bad_bands)
+        wavelengths = (mends.wavelengths or cube.wavelengths) if numbers_bands else None
+        return self.changed(mends=mends, scene=Scene.of(cube, wavelengths))
+
     def has(self, role: Role) -> bool:
         return any(region.role == role for region in self.regions)
 
     def scores_like(self, other: "Recipe") -> bool:
-        """Whether the two differ only in the threshold, or in what regions are called."""
+        """Whether the two differ only in threshold, size limits, scene, or what regions are called."""
 
         def essence(recipe: Recipe) -> tuple[object, ...]:
             regions = [(region.role, region.shapes) for region in recipe.regions]
-            return recipe.detector, regions, recipe.bands, recipe.keep_flagged, recipe.local_tile, recipe.seed
+            bands = recipe.bands, recipe.keep_flagged
+            fit = recipe.detector, recipe.local_tile, recipe.seed, recipe.reuse_model
+            return regions, bands, fit, recipe.mends
 
         return essence(self) == essence(other)
 
@@ -108,20 +143,28 @@ class Recipe(BaseModel):
         if rule == "manual" and self.threshold is None:
             raise InputError("The manual rule needs a score; give one as the threshold.")
 
-    def to_json(self) -> str:
-        return self.model_dump_json(indent=2) + "\n"
+    def to_json(self, folder: Path | None = None) -> str:
+        """For a file in `folder`. Without one, the scene's path is cut down to its name."""
+        saved = self.model_copy(update={"scene": self.scene and self.scene.relative_to(folder)})
+        unused = {name for name in LATER_FIELDS if getattr(self, name) == Recipe.model_fields[name].default}
+        return saved.model_dump_json(indent=2, exclude=unused) + "\n"
 
     def save(self, path: str | os.PathLike[str]) -> None:
         with staged(Path(path).parent) as scratch:
-            (scratch / Path(path).name).write_text(self.to_json(), "utf-8")
+            (scratch / Path(path).name).write_text(self.to_json(Path(path).parent), "utf-8")
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         try:
-            return cls.model_validate_json(Path(path).read_text("utf-8-sig", errors="replace"))
+            recipe = cls.model_validate_json(Path(path).read_text("utf-8-sig", errors="replace"))
         except OSError as error:
             raise InputError(
                 f"{path} cannot be read ({error.strerror}); check the name and the folder."
             ) from None
         except ValidationError as error:
             raise InputError(f"{Path(path).name} is not a usable recipe: {plain(error)}") from None
+        return recipe.changed(scene=recipe.scene and recipe.scene.found_from(Path(path).parent))
+
+
+def overlaid(under: Mends, over: Mends) -> Mends:
+    return under.model_copy(update={name: value for name, value in over if value not in (None, ())})

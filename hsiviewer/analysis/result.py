@@ -10,6 +10,7 @@ import numpy as np
 
 from hsiviewer.algorithms import thresholds
 from hsiviewer.algorithms.arrays import Array
+from hsiviewer.algorithms.detectors.base import Model
 from hsiviewer.algorithms.diagnostics import Diagnostics
 from hsiviewer.algorithms.thresholds import Cut
 from hsiviewer.analysis.detections import Detections
@@ -44,6 +45,7 @@ class Result:
     ranked: Array  # the valid scores, sorted
     held_out: Array | None  # sorted scores of background that the model did not learn from
     farthest: float  # the largest training score
+    model: Model | None = None  # None after local training, which has one for each tile
 
     def __repr__(self) -> str:
         found = f"{self.flagged:,} pixels above {self.threshold:.6g}"
@@ -61,6 +63,10 @@ class Result:
         recipe = self.recipe.changed(**threshold_fields(rule, rate, delta, threshold))
         recipe.check_rule()
         return replace(self, recipe=recipe)
+
+    def with_sizes(self, min_pixels: int = 1, max_pixels: int | None = None) -> "Result":
+        """The same scores and mask, listing only objects of these sizes."""
+        return replace(self, recipe=self.recipe.changed(min_pixels=min_pixels, max_pixels=max_pixels))
 
     def fields_for(self, score: float) -> dict[str, Any]:
         """The recipe's fields that move the threshold to this score, keeping the rule if it can get there."""
@@ -110,7 +116,8 @@ class Result:
 
     @cached_property
     def detections(self) -> Detections:
-        return Detections(self.scores, self.mask, self.cube.georeference)
+        sizes = self.recipe.min_pixels, self.recipe.max_pixels
+        return Detections(self.scores, self.mask, self.cube.georeference, *sizes)
 
     @property
     def notes(self) -> list[str]:
@@ -167,6 +174,13 @@ class Result:
             "band_weights": None if weights is None else weights.tolist(),
             "notes": self.notes,
         }
+
+
+def readable(value: object) -> str:
+    """A figure as people read it."""
+    if isinstance(value, float):
+        return f"{value:,.0f}" if 1e4 <= abs(value) < 1e9 else f"{value:.4g}"
+    return f"{value:,}" if isinstance(value, int) and not isinstance(value, bool) else str(value)
 
 
 FIGURE_LABELS = {

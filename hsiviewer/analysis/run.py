@@ -10,17 +10,19 @@ import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.detectors import DEFAULT_DETECTOR, make_detector
+from hsiviewer.algorithms.detectors.base import Model
 from hsiviewer.algorithms.diagnostics import Diagnostics
 from hsiviewer.algorithms.memory import Memory
 from hsiviewer.analysis.calibration import CrossFit, can_hold_out, hold_out, independent
+from hsiviewer.analysis.carry import carry, open_for
 from hsiviewer.analysis.engine import Watcher
 from hsiviewer.analysis.local_training import score_locally
-from hsiviewer.analysis.recipe import Recipe
+from hsiviewer.analysis.recipe import Recipe, overlaid
 from hsiviewer.analysis.result import Result, threshold_fields
+from hsiviewer.analysis.reuse import applied, own_scene
 from hsiviewer.analysis.selection import reselect
 from hsiviewer.analysis.training import SceneTraining
 from hsiviewer.errors import InputError
-from hsiviewer.formats import open_cube
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.region import Region, Role
 from hsiviewer.work import Work, serial_blas
@@ -28,6 +30,10 @@ from hsiviewer.work import Work, serial_blas
 Area = Array | Region | Iterable[Region | Array] | None
 LEAST_FOR_LOCAL = 100
 FITTED = 0.35  # the share of the progress bar that fitting gets
+REUSED_MODEL = (
+    "This recipe reuses the model of another scene, where new regions and mends have no place; "
+    "remove its reuse_model to fit on this one."
+)
 
 
 def detect(
@@ -45,6 +51,8 @@ def detect(
     rate: float | None = None,
     delta: float | None = None,
     threshold: float | None = None,
+    min_pixels: int | None = None,
+    max_pixels: int | None = None,
     progress: Callable[[float], object] | None = None,
     cancel: threading.Event | None = None,
     watcher: Watcher | None = None,
@@ -58,19 +66,25 @@ def detect(
     `target`, `exclude` and `learnt` take (rows, cols) masks or regions. `progress` hears a fraction from 0
     to 1. Setting `cancel` raises Cancelled within one block. Bad input raises InputError.
     Runs that share a `memory` reuse each other's steps, and give the same scores as they would alone.
+    A recipe that was made on another scene is carried over to this one, and the notes say how.
     """
-    if not isinstance(cube, Cube):
-        cube = open_cube(cube) if isinstance(cube, str | os.PathLike) else Cube.from_array(cube)
     recipe = detector if isinstance(detector, Recipe) else Recipe(detector=make_detector(detector))
+    if not isinstance(cube, Cube):
+        cube = open_for(recipe, cube) if isinstance(cube, str | os.PathLike) else Cube.from_array(cube)
     areas: dict[Role, Area] = {
         "background": background,
         "target": target,
         "exclude": exclude,
         "learnt": learnt,
     }
-    regions = [region for region in recipe.regions if areas[region.role] is None]
-    regions += [region for role, area in areas.items() for region in _regions(area, role, cube)]
+    drawn = [region for role, area in areas.items() for region in _regions(area, role, cube)]
+    if drawn and recipe.reuse_model:
+        raise InputError(REUSED_MODEL)
+    recipe = recipe.changed(regions=[region for region in recipe.regions if areas[region.role] is None])
+    recipe, notes = (recipe, []) if recipe.reuse_model else carry(recipe, cube)
+    regions = [*recipe.regions, *drawn]
     given = {"bands": None if bands is None else _indexes(bands), "local_tile": local_tile, "seed": seed}
+    given |= {"min_pixels": min_pixels, "max_pixels": max_pixels}
     given = {name: value for name, value in given.items() if value is not None}
     recipe = recipe.with_parameters(**parameters)
     recipe = recipe.changed(regions=regions, **given, **threshold_fields(rule, rate, delta, threshold))
@@ -78,12 +92,18 @@ def detect(
     if recipe.local_tile and not recipe.detector.trained:
         raise InputError(f"{recipe.detector.title} is local already; turn local training off.")
     work = Work(progress, cancel)
+    if recipe.reuse_model:
+        own = recipe.changed(reuse_model=False)
+        fitted = detect(own_scene(own), own, progress=work.part(0, 0.5).report, cancel=cancel)
+        return applied(fitted, cube, work.part(0.5, 1))
+    cube = cube.mended(overlaid(cube.mends, recipe.mends))
     with serial_blas():
         cube.survey(work.part(0, 0.1))
+        recipe = recipe.on(cube)
         training = reselect(memory or Memory(), cube, recipe, work.part(0.1, FITTED), block_pixels)
         result = _run(training, recipe, work, watcher)
     work.report(1.0)
-    return result
+    return replace(result, fit_notes=(*notes, *result.fit_notes))
 
 
 class _Scored(NamedTuple):
@@ -92,10 +112,11 @@ class _Scored(NamedTuple):
     diagnostics: Diagnostics
     settings: Mapping[str, Any] = {}
     notes: tuple[str, ...] = ()
+    model: Model | None = None
 
 
 def _run(training: SceneTraining, recipe: Recipe, work: Work, watcher: Watcher | None) -> Result:
-    scores, held_out, diagnostics, settings, notes = (_local if recipe.local_tile else _global)(
+    scores, held_out, diagnostics, settings, notes, model = (_local if recipe.local_tile else _global)(
         training, recipe, work, watcher
     )
     scores.flags.writeable = False
@@ -112,6 +133,7 @@ def _run(training: SceneTraining, recipe: Recipe, work: Work, watcher: Watcher |
         ranked=np.sort(scores[training.engine.valid]),
         held_out=None if held_out is None else independent(held_out),
         farthest=float(scores.ravel()[learnt].max()),
+        model=model,
     )
 
 
@@ -131,7 +153,7 @@ def _global(training: SceneTraining, recipe: Recipe, work: Work, watcher: Watche
         held_out = crossed
     elif cross_fit:
         notes += ("The background is too small to hold any out, so the false-alarm rate is not assured.",)
-    return _Scored(scores, held_out, model.diagnostics, model.settings, notes)
+    return _Scored(scores, held_out, model.diagnostics, model.settings, notes, model)
 
 
 def _local(training: SceneTraining, recipe: Recipe, work: Work, watcher: Watcher | None) -> _Scored:

@@ -7,11 +7,14 @@ from typing import Any
 import click
 
 from hsiviewer import __version__
+from hsiviewer.cli.batch import batch
 from hsiviewer.cli.detect import detect
 from hsiviewer.cli.detectors import detectors
 from hsiviewer.cli.info import info
 from hsiviewer.cli.view import view
 from hsiviewer.errors import OUT_OF_MEMORY, InputError
+
+INTERRUPTED = 130  # the exit status by which shells know Ctrl+C
 
 
 class _Commands(click.Group):
@@ -29,11 +32,14 @@ class _Commands(click.Group):
             raise click.ClickException(str(error)) from None
         except MemoryError:
             raise click.ClickException(OUT_OF_MEMORY) from None
+        except KeyboardInterrupt:
+            click.echo("\nStopped. No partial file was left.", err=True)
+            ctx.exit(INTERRUPTED)
 
 
 @click.group(
     cls=_Commands,
-    commands=[view, info, detect, detectors],
+    commands=[view, info, detect, batch, detectors],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__)

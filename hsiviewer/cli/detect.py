@@ -1,4 +1,3 @@
-import re
 from pathlib import Path
 from typing import Any, get_args
 
@@ -7,35 +6,31 @@ import click
 from hsiviewer.algorithms.detectors import DEFAULT_DETECTOR, DETECTORS, make_detector
 from hsiviewer.algorithms.detectors.parameters import declared
 from hsiviewer.analysis import run
-from hsiviewer.analysis.export import EXPORTS, export
-from hsiviewer.analysis.recipe import Recipe, Rule
-from hsiviewer.analysis.result import FIGURE_LABELS, Result
-from hsiviewer.cli.detectors import flag
-from hsiviewer.cli.terminal import (
-    json_option,
-    print_facts,
-    print_json,
-    progress_bar,
-    readable,
-    variable_option,
-)
+from hsiviewer.analysis.carry import carry, open_for
+from hsiviewer.analysis.evaluation import EVALUATION_LABELS
+from hsiviewer.analysis.export import EXPORTS, export, named_kinds, outputs
+from hsiviewer.analysis.recipe import Recipe, Rule, overlaid
+from hsiviewer.analysis.replay import flag
+from hsiviewer.analysis.report import evaluation_of
+from hsiviewer.analysis.result import FIGURE_LABELS, Result, readable
+from hsiviewer.cli.mends import MendOptions, mend_options
+from hsiviewer.cli.options import area_files, area_regions, band_indexes, export_option, out_option
+from hsiviewer.cli.terminal import json_option, print_facts, print_json, progress_bar, variable_option
 from hsiviewer.errors import InputError
 from hsiviewer.formats import open_cube
 from hsiviewer.formats.files import protect
-from hsiviewer.formats.rasters import read_mask
-from hsiviewer.imaging.cube import MOST_BANDS, Cube, band_ranges
+from hsiviewer.formats.regions import read_area, read_regions
+from hsiviewer.imaging.cube import Cube, band_ranges
 from hsiviewer.imaging.demo import DEMO_REGIONS, demo_cube
-from hsiviewer.imaging.region import Region
-from hsiviewer.imaging.shapes import Rectangle
+from hsiviewer.imaging.mends import Mends
+from hsiviewer.imaging.region import Region, Role
 
-ROLES = ("background", "target", "exclude")
-RECTANGLE = re.compile(r"(\d*):(\d*),\s*(\d*):(\d*)")
-AREA_HELP = "A mask image, or rows and columns from 0 such as 0:40,10:90. May be repeated."
+AREA_HELP = "A region file, a mask image, or rows and columns from 0 such as 0:40,10:90. May be repeated."
 
 
 @click.command()
 @click.argument("file", type=Path, required=False)
-@click.option("--out", type=Path, required=True, metavar="DIR", help="The folder to write to.")
+@out_option
 @click.option("--demo", is_flag=True, help="Use the synthetic scene and its regions in place of FILE.")
 @variable_option
 @click.option(
@@ -47,15 +42,31 @@ AREA_HELP = "A mask image, or rows and columns from 0 such as 0:40,10:90. May be
 @click.option("--background", multiple=True, metavar="AREA", help=f"Ground to learn from. {AREA_HELP}")
 @click.option("--target", multiple=True, metavar="AREA", help="Examples for the SVM.")
 @click.option("--exclude", multiple=True, metavar="AREA", help="Ground never to learn from.")
+@click.option("--learnt", multiple=True, metavar="AREA", help="False alarms to weigh heavily as background.")
+@click.option(
+    "--regions", "region_file", type=Path, metavar="FILE", help="Regions, with the roles that the file gives."
+)
 @click.option(
     "--bands", metavar="LIST", help="Band numbers from 1, such as 5-100,120. [default: all good bands]"
 )
+@mend_options
 @click.option("--local-tile", type=int, metavar="PIXELS", help="Train locally, on tiles this wide.")
 @click.option("--rule", type=click.Choice(get_args(Rule)), help="How the threshold is set. [default: auto]")
 @click.option("--rate", type=float, help="The false-alarm rate, or the top share. [default: 0.001]")
 @click.option("--delta", type=float, help="The chance δ that the rate or bound fails. [default: 0.05]")
 @click.option("--threshold", type=float, help="A score, for the manual rule.")
+@click.option("--min-pixels", type=int, metavar="COUNT", help="List no smaller objects. [default: 1]")
+@click.option("--max-pixels", type=int, metavar="COUNT", help="List no larger objects.")
 @click.option("--seed", type=int, help="For thinning and random subsets. [default: 0]")
+@click.option(
+    "--truth",
+    "truth_file",
+    type=Path,
+    metavar="FILE",
+    help="The real anomalies, to evaluate against. [default: the cube's own, if any]",
+)
+@export_option
+@click.option("--legend", is_flag=True, help="Put a legend under overlay.png.")
 @json_option
 def detect(
     file: Path | None,
@@ -64,7 +75,11 @@ def detect(
     variable: str | None,
     detector: str | None,
     recipe_file: Path | None,
+    region_file: Path | None,
     bands: str | None,
+    truth_file: Path | None,
+    kinds: list[str],
+    legend: bool,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -74,26 +89,41 @@ def detect(
     recipe = Recipe.load(recipe_file) if recipe_file else Recipe(regions=DEMO_REGIONS if demo else ())
     if detector and detector != recipe.detector.name:
         recipe = recipe.with_detector(make_detector(detector))
-    cube = open_cube(file, variable) if file else demo_cube()
-    inputs = [
-        *cube.files,
-        *(Path(area) for role in ROLES for area in options[role] if not RECTANGLE.fullmatch(area)),
+    cube = demo_cube() if file is None else open_cube(file, variable) if variable else open_for(recipe, file)
+    mending, areas = MendOptions.taken_from(options), {role: options.pop(role) for role in get_args(Role)}
+    inputs = [*mending.files, *filter(None, [recipe_file, region_file, truth_file])]
+    inputs += area_files(area for given in areas.values() for area in given)
+    protect(outputs(out, kinds, cube), [*cube.files, *inputs])
+
+    notes = [
+        f"{EXPORTS[kind].files[0]} is not written, as it needs {EXPORTS[kind].needs}."
+        for kind in kinds
+        if not EXPORTS[kind].applies(cube) and kinds != named_kinds(None)
     ]
-    protect([out / name for name in EXPORTS], [*inputs, recipe_file] if recipe_file else inputs)
-    options |= {role: [_area(text, cube) for text in options[role]] or None for role in ROLES}
+    regions = _regions(cube, region_file, areas, notes)
+    truth = read_area(truth_file, cube) if truth_file else None
+    recipe = _amended(recipe, cube, regions, mending.mends(cube), notes, bool(recipe_file))
     given = {
         name: None if value == "auto" and name != "rule" else value
         for name, value in options.items()
         if value is not None
     }
     with progress_bar("Detecting") as work:
-        result = run.detect(cube, recipe, bands=_bands(bands), progress=work.part(0, 0.9).report, **given)
-        written = export(result, out, work=work.part(0.9, 1))
-    notes = cube.notes + result.notes
+        result = run.detect(
+            cube, recipe, bands=band_indexes(bands), progress=work.part(0, 0.9).report, **given
+        )
+        evaluation = evaluation_of(result, truth)
+        written = export(
+            result, out, kinds=kinds, legend=legend, truth=truth, inputs=inputs, work=work.part(0.9, 1)
+        )
+    notes, figures = result.cube.notes + notes + result.notes, evaluation and evaluation.figures()
     if as_json:
-        print_json(result.summary() | {"notes": notes, "files": [str(path) for path in written]})
-    else:
-        print_facts(_facts(result) | {"Written": f"{out}: {', '.join(path.name for path in written)}"}, notes)
+        print_json(
+            result.summary() | {"evaluation": figures, "notes": notes, "files": list(map(str, written))}
+        )
+        return
+    facts = _facts(result) | {EVALUATION_LABELS[name]: value for name, value in (figures or {}).items()}
+    print_facts(facts | {"Written": f"{out}: {', '.join(path.name for path in written)}"}, notes)
 
 
 detect.params += [
@@ -104,37 +134,28 @@ detect.params += [
 ]
 
 
-def _area(text: str, cube: Cube) -> Region:
-    if found := RECTANGLE.fullmatch(text):
-        whole = (0, cube.shape[0], 0, cube.shape[1])
-        top, bottom, left, right = (
-            int(edge or default) for edge, default in zip(found.groups(), whole, strict=True)
-        )
-        return Region(name=text, shapes=(Rectangle(top=top, left=left, bottom=bottom, right=right),))
-    if not Path(text).is_file():
-        raise InputError(
-            f"{text} is neither a file nor a rectangle; give a mask image, "
-            "or rows and columns such as 0:40,10:90."
-        )
-    mask = read_mask(Path(text))
-    if mask.shape != cube.shape[:2]:
-        raise InputError(
-            f"{text} has {mask.shape[0]} × {mask.shape[1]} pixels; give a mask of the cube's size, "
-            f"{cube.shape[0]} × {cube.shape[1]}."
-        )
-    return Region.from_mask(mask).changed(name=Path(text).name)
+def _regions(cube: Cube, file: Path | None, areas: dict[Role, list[str]], notes: list[str]) -> list[Region]:
+    found = [read_regions(file, cube)] if file else []
+    found += [area_regions(area, cube, role) for role, given in areas.items() for area in given]
+    notes += [note for _, said in found for note in said]
+    return [region for regions, _ in found for region in regions]
 
 
-def _bands(text: str | None) -> list[int] | None:
-    if text is None:
-        return None
-    bands: list[int] = []
-    for part in text.split(","):
-        found = re.fullmatch(r"\s*(\d+)(?:\s*-\s*(\d+))?\s*", part)
-        if not found or not 1 <= int(found[1]) <= int(found[2] or found[1]) <= MOST_BANDS:
-            raise InputError(f"'{part}' is not a band or a range of bands; count from 1, as in 5-100,120.")
-        bands += range(int(found[1]) - 1, int(found[2] or found[1]))
-    return bands
+def _amended(
+    recipe: Recipe, cube: Cube, regions: list[Region], mends: Mends, notes: list[str], saved: bool
+) -> Recipe:
+    """The recipe for this cube. The `regions` replace its own of the same roles."""
+    if recipe.reuse_model:
+        if regions or mends != Mends():
+            raise InputError(run.REUSED_MODEL)
+        return recipe
+    roles = {region.role for region in regions}
+    kept = [region for region in recipe.regions if region.role not in roles]
+    if saved and recipe.scene is None and (kept or recipe.mends.masked):
+        notes.append("The recipe does not name its scene, so its areas were applied pixel for pixel.")
+    carried, said = carry(recipe.changed(regions=kept), cube)
+    notes += said
+    return carried.changed(regions=[*carried.regions, *regions], mends=overlaid(carried.mends, mends))
 
 
 def _facts(result: Result) -> dict[str, object]:

@@ -4,11 +4,8 @@ import click
 
 from hsiviewer.algorithms.detectors import DEFAULT_DETECTOR, DETECTORS
 from hsiviewer.algorithms.detectors.parameters import declared
+from hsiviewer.analysis.replay import flag
 from hsiviewer.cli.terminal import json_option, print_json
-
-
-def flag(parameter: str) -> str:
-    return "--" + parameter.replace("_", "-")
 
 
 @click.command()

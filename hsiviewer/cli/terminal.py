@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from hsiviewer.analysis.result import readable
 from hsiviewer.work import Work
 
 STEPS = 200
@@ -35,9 +36,3 @@ def print_facts(facts: Mapping[str, object], notes: list[str]) -> None:
         click.echo(f"{label:<{width}}  {readable(value)}")
     for note in notes:
         click.echo(f"Note: {note}")
-
-
-def readable(value: object) -> str:
-    return (
-        f"{value:.4g}" if isinstance(value, float) else f"{value:,}" if isinstance(value, int) else str(value)
-    )

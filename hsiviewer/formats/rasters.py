@@ -1,53 +1,56 @@
-"""Single-band GeoTIFFs, pictures, and masks kept as images."""
+"""Writing images through GDAL."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
-from hsiviewer.errors import InputError
 from hsiviewer.imaging.georeference import Georeference
 
 
-def write_geotiff(
-    path: Path, band: Array, no_data: float, name: str, georeference: Georeference | None
-) -> None:
+@contextmanager
+def quiet_gdal() -> Iterator[None]:
+    """An image without a map is nothing to warn about."""
     import rasterio
 
-    place = {"crs": georeference.crs, "transform": georeference.affine} if georeference else {}
-    packing = {"compress": "deflate"} if band.dtype == np.uint8 else {}  # scores would barely shrink
-    height, width = band.shape
     with (
+        rasterio.Env(),
         warnings.catch_warnings(action="ignore", category=rasterio.errors.NotGeoreferencedWarning),
-        rasterio.open(
-            path, "w", "GTiff", width, height, 1, dtype=band.dtype, nodata=no_data, **place, **packing
-        ) as file,
     ):
-        file.write(band, 1)
-        file.set_band_description(1, name)
+        yield
 
 
-def write_png(path: Path, base: Array, overlay: Array) -> None:
-    from PIL import Image
+@contextmanager
+def new_raster(path: Path, image: Array, place: Georeference | None, **options: Any) -> Iterator[Any]:
+    """The dataset of a (rows, cols[, bands]) image that is already on the map's grid, to describe further.
 
-    Image.alpha_composite(Image.fromarray(base), Image.fromarray(overlay)).save(path, "PNG", compress_level=1)
+    It is built in memory and written by Python, because GDAL can miss a full disk.
+    """
+    from rasterio import MemoryFile
+
+    bands = np.moveaxis(np.atleast_3d(image), 2, 0)
+    count, height, width = bands.shape
+    options |= {"crs": place.crs, "transform": place.affine} if place else {}
+    with quiet_gdal(), MemoryFile() as memory:
+        with memory.open(width=width, height=height, count=count, dtype=image.dtype, **options) as dataset:
+            dataset.write(bands)
+            yield dataset
+        path.write_bytes(memory.getbuffer())
 
 
-def read_mask(path: Path) -> Array:
-    """True where the image is not zero, black or no-data."""
-    import rasterio
+def write_geotiff(path: Path, band: Array, no_data: float, name: str, place: Georeference | None) -> None:
+    packing = {"compress": "deflate"} if band.dtype == np.uint8 else {}  # scores would barely shrink
+    band = place.on_grid(band, no_data) if place else band
+    with new_raster(path, band, place, driver="GTiff", nodata=no_data, **packing) as dataset:
+        dataset.set_band_description(1, name)
 
-    try:
-        with (
-            warnings.catch_warnings(action="ignore", category=rasterio.errors.NotGeoreferencedWarning),
-            rasterio.open(path) as file,
-        ):
-            if file.count > 4:
-                raise InputError(
-                    f"{path.name} has {file.count} bands, so it is not a mask; choose a one-band image."
-                )
-            bands = file.read([1, 2, 3] if file.count >= 3 else [1], masked=True)
-            return np.asarray(np.nan_to_num(bands.filled(0)).any(axis=0))
-    except rasterio.errors.RasterioError:
-        raise InputError(f"{path.name} is not a readable mask image; save it as TIFF, PNG or BMP.") from None
+
+def write_rgba_geotiff(path: Path, picture: Array, place: Georeference | None) -> None:
+    picture = place.on_grid(picture, 0) if place else picture
+    options = {"photometric": "rgb", "alpha": "yes", "compress": "deflate", "zlevel": 1}
+    with new_raster(path, picture, place, driver="GTiff", **options):
+        pass

@@ -13,6 +13,10 @@ from tests.scenes import blend, plant, write_envi
 MAP = "map info = {UTM, 1, 1, 500000, 4100000, 2, 2, 33, North, WGS-84, rotation=30}\n"
 
 
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
 @pytest.fixture
 def result(tmp_path):
     cube = plant(blend(dtype="int16"), (12, 7), (13, 8), (25, 30))
@@ -69,11 +73,12 @@ def test_overlay_is_full_size_and_marks_only_what_was_found(result, tmp_path):
 def test_an_export_without_a_map_leaves_no_stale_geopackage(result, tmp_path):
     export(result, tmp_path / "out")
     written = export(detect(blend(), "rx"), tmp_path / "out")
-    assert sorted(written) == sorted((tmp_path / "out").iterdir()) and len(written) == 5
+    assert {*written, tmp_path / "out/.export.json"} == {*(tmp_path / "out").iterdir()} and len(written) == 5
 
 
 def test_a_failed_export_leaves_the_earlier_one_whole(result, tmp_path, monkeypatch):
-    before = {path: path.read_bytes() for path in export(result, tmp_path / "out")}
+    export(result, tmp_path / "out")
+    before = contents(tmp_path / "out")
 
     def full_disk(*_):
         raise OSError(28, "No space left on device")
@@ -81,7 +86,7 @@ def test_a_failed_export_leaves_the_earlier_one_whole(result, tmp_path, monkeypa
     monkeypatch.setattr("hsiviewer.analysis.export.write_csv", full_disk)
     with pytest.raises(InputError, match="No space left"):
         export(detect(blend(), "rx"), tmp_path / "out")
-    assert {path: path.read_bytes() for path in (tmp_path / "out").iterdir()} == before
+    assert contents(tmp_path / "out") == before
 
 
 def test_an_input_is_never_overwritten(tmp_path):

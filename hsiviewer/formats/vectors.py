@@ -1,0 +1,106 @@
+"""Layers of polygons with attributes: GeoPackage, GeoJSON and shapefile."""
+
+import errno
+import io
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import shapely
+
+from hsiviewer.algorithms.arrays import Array
+from hsiviewer.errors import InputError
+from hsiviewer.formats.reading import first_bytes
+
+LONGITUDE_LATITUDE = "EPSG:4326"
+DRIVERS = {".gpkg": "GPKG", ".geojson": "GeoJSON", ".json": "GeoJSON", ".shp": "ESRI Shapefile"}
+SIGNATURES = {".gpkg": b"SQLite format 3\0", ".shp": b"\0\0\x27\x0a"}
+
+
+@dataclass(frozen=True)
+class Layer:
+    outlines: Array  # shapely geometries
+    columns: Mapping[str, Array]
+    crs: str | None
+
+
+def write_layer(path: Path, name: str, layer: Layer) -> None:
+    """In the format of the suffix. GeoJSON is reprojected to longitude and latitude, as its standard asks."""
+    from pyogrio.raw import write
+
+    driver = DRIVERS[path.suffix.lower()]
+    if driver == "GeoJSON" and layer.crs is None:
+        raise InputError("GeoJSON needs a coordinate system, and this cube has none; use another format.")
+    options: dict[str, dict[str, Any]] = {
+        "GeoJSON": {"layer_options": {"RFC7946": "YES", "COORDINATE_PRECISION": 10}},
+        "GPKG": {"dataset_options": {"VERSION": "1.2"}},  # older GIS programs warn about later ones
+    }
+
+    def write_to(target: str | io.BytesIO) -> None:
+        write(
+            target,
+            shapely.to_wkb(layer.outlines),
+            list(layer.columns.values()),
+            list(layer.columns),
+            layer=name,
+            driver=driver,
+            geometry_type="MultiPolygon",
+            promote_to_multi=True,
+            crs=layer.crs,
+            **options.get(driver, {}),
+        )
+
+    # GDAL can miss a full disk, so Python writes what it can, and a shapefile's several files are read back.
+    with _ogr(OSError(errno.EIO, f"{path.name} could not be written whole")):
+        if driver != "ESRI Shapefile":
+            write_to(memory := io.BytesIO())
+            path.write_bytes(memory.getbuffer())
+            return
+        write_to(str(path))
+        if not _arrived(path, layer):
+            raise ValueError(path)
+
+
+def _arrived(shapefile: Path, layer: Layer) -> bool:
+    [back] = read_layers(shapefile)
+    return (
+        all(part.stat().st_size for part in shapefile.parent.iterdir())
+        and list(back.columns) == list(layer.columns)
+        and (back.crs is None) == (layer.crs is None)
+        and np.array_equal(*(shapely.get_num_coordinates(each.outlines) for each in (back, layer)))
+    )
+
+
+def read_layers(path: Path) -> list[Layer]:
+    """Of a GeoPackage or a shapefile."""
+    from pyogrio import list_layers
+    from pyogrio.raw import read
+
+    damaged = InputError(f"{path.name} is damaged or lacks its companion files; save it again from your GIS.")
+    # GDAL goes by content, and would follow a file of another kind to wherever that points.
+    if not first_bytes(path, 16).startswith(SIGNATURES[path.suffix.lower()]):
+        raise damaged
+    with _ogr(damaged):
+        source = str(path.absolute())
+        found = [read(source, layer=name, force_2d=True) for name, kind in list_layers(source) if kind]
+        return [
+            Layer(
+                shapely.from_wkb(wkb, "ignore"), dict(zip(meta["fields"], values, strict=True)), meta["crs"]
+            )
+            for meta, _, wkb, values in found
+        ]
+
+
+@contextmanager
+def _ogr(failure: Exception) -> Iterator[None]:
+    from pyogrio.errors import DataLayerError, DataSourceError
+
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of layers without a coordinate system
+            yield
+    except (DataLayerError, DataSourceError, ValueError):
+        raise failure from None
