@@ -89,25 +89,34 @@ class Engine:
         window = slice(rows.min(), rows.max() + 1), slice(cols.min(), cols.max() + 1)
         return np.asarray(self.score_window(model, window, work.part(0, 0), wanted)[wanted[window]])
 
+    def block(self, window: Window, halo: int, wanted: Array) -> Block:
+        outer = grown(window, halo, self.valid.shape)
+        values, valid = self.cube.read(outer, self.bands), self.valid[outer]
+        values[~valid] = 0
+        return Block(values, valid, self.usable[outer], within(window, outer), wanted[window])
+
     def _windows(self, model: Model, area: Window) -> list[Window]:
-        cut = squares if model.halo else strips
-        corner = slice(-area[0].start, 0), slice(-area[1].start, 0)
-        return [
-            within(window, corner) for window in cut(extent(area), self.block_pixels or model.block_pixels)
-        ]
+        return _cut(squares if model.halo else strips, area, self.block_pixels or model.block_pixels)
 
     def _stream(
         self, model: Model, windows: list[Window], wanted: Array, work: Work
     ) -> Iterator[tuple[Window, Array]]:
         def score(window: Window) -> tuple[Window, Array]:
-            outer = grown(window, model.halo, self.valid.shape)
-            values, valid = self.cube.read(outer, self.bands), self.valid[outer]
-            values[~valid] = 0
-            return window, _narrowed(
-                model.score(Block(values, valid, self.usable[outer], within(window, outer), wanted[window]))
-            )
+            return window, _narrowed(model.score(self._block_for(model, window, wanted, work)))
 
         return work.stream(score, [window for window in windows if wanted[window].any()])
+
+    def _block_for(self, model: Model, window: Window, wanted: Array, work: Work) -> Block:
+        if model.condense is None:
+            return self.block(window, model.halo, wanted)
+        outer, parts = grown(window, model.halo, self.valid.shape), []
+        for strip in _cut(strips, outer, BLOCK_PIXELS):
+            work.check()
+            parts.append(model.condense(self.block(strip, 0, wanted).values.reshape(-1, len(self.bands))))
+        values = np.concatenate(parts).reshape(*extent(outer), -1)
+        return Block(
+            values, self.valid[outer], self.usable[outer], within(window, outer), wanted[window], True
+        )
 
     def _score_loose(self, model: Model, pixels: Array) -> Array:
         """For models that look at one pixel at a time, any pixels can stand in a row."""
@@ -133,6 +142,11 @@ class Engine:
         if watcher.suspects is not None and len(near := watcher.suspects[self.valid.flat[watcher.suspects]]):
             scores.flat[near] = self.score_pixels(model, near, work)
         return scores
+
+
+def _cut(into: Callable[[tuple[int, int], int], list[Window]], area: Window, pixels: int) -> list[Window]:
+    corner = slice(-area[0].start, 0), slice(-area[1].start, 0)
+    return [within(window, corner) for window in into(extent(area), pixels)]
 
 
 def _narrowed(scores: Array) -> Array:

@@ -81,6 +81,17 @@ class SceneTraining:
     def targets(self, limit: int) -> Sample:
         return self.memory.recall("targets", limit, lambda: self._sample(self.target, limit, limit))
 
+    def vouched(self, limit: int) -> Array:
+        random = np.random.default_rng(self.seed)
+        drawn = [
+            part.draw(limit, limit, random) for part in (self.ground, self.learnt) if part.areas is not None
+        ]
+        return (
+            self.engine.spectra(np.unique(np.concatenate(drawn)))
+            if drawn
+            else np.empty((0, len(self.engine.bands)))
+        )
+
     def _moments(self) -> Moments:
         ground = (
             self.known_moments() if self.known_moments else self.engine.moments(self.ground.pixels, self.work)

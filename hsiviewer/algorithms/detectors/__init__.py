@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from hsiviewer.algorithms.detectors.auto import Auto
 from hsiviewer.algorithms.detectors.base import Detector
 from hsiviewer.algorithms.detectors.kernel_mean import KernelMean
 from hsiviewer.algorithms.detectors.kernel_rx import KernelRx
@@ -19,7 +20,7 @@ from hsiviewer.errors import InputError
 __all__ = ["DEFAULT_DETECTOR", "DETECTORS", "Detector", "make_detector"]
 
 DETECTORS: dict[str, type[Detector]] = {
-    kind.name: kind for kind in (KernelRx, Rx, LocalRx, KernelMean, Svdd, Skad, Osklad, Svm)
+    kind.name: kind for kind in (Auto, KernelRx, Rx, LocalRx, KernelMean, Svdd, Skad, Osklad, Svm)
 }
 DEFAULT_DETECTOR = KernelRx.name
 

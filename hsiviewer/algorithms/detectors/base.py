@@ -46,6 +46,9 @@ class Training(Protocol):
 
     def targets(self, limit: int) -> Sample: ...
 
+    def vouched(self, limit: int) -> Array:
+        """Spectra that the user has called ordinary, by drawing or by rejecting them. There may be none."""
+
 
 @dataclass(frozen=True)
 class Block:
@@ -56,6 +59,7 @@ class Block:
     usable: Array  # valid, and allowed to serve as background
     core: tuple[slice, slice]  # the part inside the margin
     wanted: Array  # the pixels of the core to score
+    condensed: bool = False  # whether `values` have been through `Model.condense` already
 
     @property
     def spectra(self) -> Array:
@@ -74,6 +78,8 @@ class Model:
     notes: tuple[str, ...] = ()
     halo: int = 0
     block_pixels: int = BLOCK_PIXELS
+    # The few values a pixel that `score` needs. Taken as a block is read, they let it be large.
+    condense: Callable[[Array], Array] | None = None
 
 
 class Detector(BaseModel):
