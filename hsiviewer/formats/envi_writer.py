@@ -51,7 +51,7 @@ def _map_fields(place: Georeference | None) -> dict[str, str]:
         return {}
     x, width, _, y, y_per_col, y_per_row = place.geotransform
     height, turn = -y_per_row, []
-    if y_per_col:
+    if abs(y_per_col) > 1e-12 * abs(width):  # GDAL would take a half turn for a flip
         turn = [f"rotation={math.degrees(math.atan2(y_per_col, width))!r}"]
         width = height = math.hypot(width, y_per_col)
     fields, name, datum = {}, "Arbitrary", []

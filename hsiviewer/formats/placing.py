@@ -78,7 +78,7 @@ def shapes_on(cube: Cube, geometry: Any, crs: str | None, in_pixels: bool = Fals
     place = None if in_pixels else cube.georeference
     try:
         with np.errstate(all="ignore"):  # a damaged file may hold any numbers
-            geometry = _in_grid_cells(geometry, crs, place)
+            geometry = _in_grid_cells(geometry, crs, place, cube)
     except (ValueError, shapely.errors.GEOSException):  # too far off for the cube's projection
         return ()
     if place and is_swath(place):
@@ -101,19 +101,31 @@ def shapes_on(cube: Cube, geometry: Any, crs: str | None, in_pixels: bool = Fals
     )
 
 
-def _in_grid_cells(geometry: Any, crs: str | None, place: Georeference | None) -> Any:
+def _in_grid_cells(geometry: Any, crs: str | None, place: Georeference | None, cube: Cube) -> Any:
     """One valid area, in which a point has become the cell that holds it."""
     if not (np.abs(shapely.get_coordinates(geometry)) < 1e12).all():
         raise ValueError(geometry)
-    if place and crs and crs != place.crs and geometry.length:
-        geometry = shapely.segmentize(geometry, geometry.length / 100)  # long edges bend
+    parts = _mended(shapely.get_parts(geometry))
+    if place and crs and crs != place.crs:
+        parts = reprojected(_near(cube, place, parts, crs), crs, place.crs)
     if place:
-        on_map = reprojected(geometry, crs, place.crs)
-        geometry = shapely.transform(on_map, lambda x, y: _on_cells(x, y, place), interleaved=False)
-    parts = shapely.get_parts(shapely.transform(geometry, lambda points: points.round(3)))
+        parts = shapely.transform(parts, lambda x, y: _on_cells(x, y, place), interleaved=False)
+    parts = _mended(shapely.transform(parts, lambda points: points.round(3)))
     corners = np.floor(shapely.get_coordinates(parts[shapely.get_dimensions(parts) == 0])).T
-    areas = shapely.make_valid(parts[shapely.area(parts) != 0], method="structure", keep_collapsed=False)
-    return shapely.disjoint_subset_union_all([*areas, *shapely.box(*corners, *corners + 1)]).simplify(0.002)
+    areas = [*parts[shapely.area(parts) > 0], *shapely.box(*corners, *corners + 1)]
+    return shapely.disjoint_subset_union_all(areas).simplify(0.002)
+
+
+def _mended(parts: Array) -> Array:
+    return np.asarray(shapely.make_valid(parts, method="structure", keep_collapsed=False))
+
+
+def _near(cube: Cube, place: Georeference, parts: Array, crs: str) -> Array:
+    """Cut to the cube's surroundings, since far-off ground can wrap onto it, in edges that can bend."""
+    rows, cols = np.meshgrid(*(np.linspace(-0.1 * n - 1, 1.1 * n, 9) for n in cube.shape[:2]))
+    x, y = converted(*place.position(rows.ravel(), cols.ravel()), place.crs, crs)
+    near = shapely.intersection(parts, shapely.box(x.min(), y.min(), x.max(), y.max()))
+    return np.asarray(shapely.segmentize(near, max(np.ptp(x), np.ptp(y)) / 200))
 
 
 def _rasterized(polygons: list[Any]) -> tuple[tuple[int, int], Array]:
@@ -140,5 +152,6 @@ def cells_under(cube: Cube, grid: Georeference) -> tuple[Array, Array]:
     for window in strips(cube.shape, 200_000):
         there = converted(x[window].ravel(), y[window].ravel(), cube.crs, grid.crs)
         x[window], y[window] = np.reshape(there, (2, *x[window].shape))
-    across, down = _on_cells(x, y, grid)
+    with np.errstate(all="ignore"):  # a damaged file may have any grid
+        across, down = _on_cells(x, y, grid)
     return np.floor(down), np.floor(across)
