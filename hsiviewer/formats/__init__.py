@@ -2,34 +2,78 @@
 
 import os
 from pathlib import Path
+from types import ModuleType
 
 from hsiviewer.errors import InputError
-from hsiviewer.formats import envi, matlab
-from hsiviewer.formats.matlab import SeveralCubes
+from hsiviewer.formats import enmap, envi, hdf5, lan, matlab, npy, tiff
+from hsiviewer.formats.envi_header import Header
+from hsiviewer.formats.reading import damaged, first_bytes, readable
+from hsiviewer.formats.variables import SeveralCubes
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.mends import Mends
 
-__all__ = ["FILE_PATTERNS", "SeveralCubes", "open_cube"]
+__all__ = ["FILE_PATTERNS", "SeveralCubes", "open_cube", "open_file"]
 
-SUFFIXES = "hdr img dat raw bsq bil bip tif tiff mat npy lan h5 hdf5 he5 nc nc4"
-FILE_PATTERNS = tuple(f"*.{suffix}" for suffix in SUFFIXES.split())
+READERS = (tiff, matlab, hdf5, npy, lan)  # ENVI data has no signature, so it is whatever is left
+SUFFIXES = (".hdr", *envi.DATA_SUFFIXES, *(suffix for reader in READERS for suffix in reader.SUFFIXES))
+FILE_PATTERNS = (*(f"*{suffix}" for suffix in SUFFIXES if suffix not in ("", ".sli")), "*-METADATA.XML")
+COMPANIONS = (".aux.xml", ".ovr", ".msk", ".tfw", ".tifw", ".prj", ".sta", ".enp")
+FOREIGN = {
+    (b"PK\3\4", b"\x1f\x8b\x08"): "an archive; unpack it and open the cube inside",
+    (b"\x0e\x03\x13\x01",): "an HDF4 file, which cannot be read; convert it to GeoTIFF or HDF5",
+    (b"\x89PNG", b"\xff\xd8\xff", b"GIF8"): "an ordinary picture; choose the cube's own file",
+    (b"\0\0\0\x0cjP",): "a JPEG 2000 file, which cannot be read; convert it to GeoTIFF",
+}
 
 
 def open_cube(path: str | os.PathLike[str], variable: str | None = None, mends: Mends | None = None) -> Cube:
-    """Open an ENVI or MATLAB cube, read-only. Either file of an ENVI pair will do.
+    """Open a cube, read-only. Any file of a product will do.
 
-    `variable` chooses among several cubes in one MATLAB file.
+    `variable` chooses among several cubes in one file. `mends` adds what the file leaves out.
     """
-    file = Path(path).expanduser()
-    try:
-        if file.is_dir():
-            raise InputError(f"{file} is a folder; choose the cube's file inside it.")
-        if not file.exists():
-            raise InputError(f"{file} does not exist; check the name and the folder.")
-        cube = matlab.read(file, variable) if file.suffix.lower() == ".mat" else envi.read(file)
-        cube.variable = variable
-        return cube.mended(mends or Mends())
-    except OSError as error:
-        raise InputError(
-            f"{file} cannot be read ({error.strerror}); check the path and its permissions."
-        ) from None
+    with readable(path) as file:
+        if product := enmap.product_of(file):
+            image = product.image(file, variable)
+            cube = product.described(open_file(image))
+        else:
+            cube = open_file(hdf5.main_file(_accompanied(file)), variable)
+    cube.variable = variable
+    return cube.mended(mends or Mends())
+
+
+def open_file(path: str | os.PathLike[str], variable: str | None = None) -> Cube:
+    """The image in this very file, even if it is only a mask or a preview of some product."""
+    with readable(path) as file:
+        header = Header(file) if file.suffix.lower() == ".hdr" else None
+        data = envi.data_of(header) if header else file
+        reader = _reader_of(data, header is not None or envi.describes(data))
+        if reader is None:
+            return envi.read(file)
+        cube: Cube = reader.read(data, variable)
+        return envi.with_header(cube, header) if reader in (tiff, lan, npy) else cube
+
+
+def _reader_of(data: Path, has_header: bool) -> ModuleType | None:
+    """By what the file holds, or failing that by its name. None is ENVI."""
+    start = first_bytes(data, 8)
+    reader = next((reader for reader in READERS if start.startswith(reader.SIGNATURES)), None)
+    if reader or has_header:
+        return reader
+    for signatures, fault in FOREIGN.items():
+        if start.startswith(signatures):
+            raise InputError(f"{data.name} is {fault}.")
+    reader = next((reader for reader in READERS if data.suffix.lower() in reader.SUFFIXES), None)
+    if reader and reader not in (hdf5, matlab):  # these two may start with anything
+        raise damaged(data, reader.NAME)
+    return reader
+
+
+def _accompanied(file: Path) -> Path:
+    """The cube beside a file that a GIS has added to it."""
+    suffix = next((suffix for suffix in COMPANIONS if file.name.lower().endswith(suffix)), None)
+    if suffix is None:
+        return file
+    stem = file.name[: -len(suffix)].lower()
+    beside = {other.name.lower(): other for other in file.parent.iterdir() if other.is_file()}
+    endings = ("", *tiff.SUFFIXES) if "fw" in suffix else ("", *SUFFIXES)
+    return next((beside[stem + ending] for ending in endings if stem + ending in beside), file)

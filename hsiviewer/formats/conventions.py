@@ -24,9 +24,39 @@ NANOMETRES_IN = {
     "milli": 1e6,
     "angs": 0.1,
 }
+SHORTEST, LONGEST = 150, 30_000  # nm, from the ultraviolet to the thermal infrared
 UNIT = r"(?:nm|nanomet[a-z]*|[uµμ\ufffd]m|micro[a-z]*|angstrom[a-z]*)(?![a-z])"
 WAVELENGTH_NAME = re.compile(r"wave|lambda|(?<![a-z])wv?l", re.IGNORECASE)
 NAMED_WAVELENGTH = re.compile(rf"(?<![\d.])(\d+\.?\d*(?:e[-+]?\d+)?)[\s_]*({UNIT})", re.IGNORECASE)
+
+
+def numbers_in(text: str) -> Array:
+    """A list with any brackets and separators; empty if it holds anything but numbers."""
+    try:
+        return np.array([float(item) for item in re.findall(r"[^\s,;{}\[\]()]+", text)])
+    except ValueError:
+        return np.zeros(0)
+
+
+def are_band_numbers(values: Array) -> bool:
+    """Perhaps with some bands removed."""
+    return bool(values[0] < SHORTEST and (values % 1 == 0).all() and (np.diff(values) > 0).all())
+
+
+def are_wavelengths(values: Array, units: str = "") -> bool:
+    """For numbers that nothing names as wavelengths."""
+    if not len(values) or not np.isfinite(values).all() or (not units and are_band_numbers(values)):
+        return False
+    found = nanometres(values, units)
+    return found is not None and bool(found.min() >= SHORTEST and found.max() <= LONGEST)
+
+
+def axes_notes(shape: tuple[int, ...]) -> list[str]:
+    """For a file that does not say which of its axes holds the bands."""
+    rows, cols, bands = shape
+    if not (cols == bands != rows or 2 * rows < min(cols, bands) > 500):
+        return []
+    return [f"The array was read as {rows} rows of {bands} bands. If its bands come first, move them last."]
 
 
 def nanometres(values: Array, units: str = "") -> Array | None:
@@ -51,7 +81,7 @@ def listed_wavelengths(values: Array, units: str, bands: int, notes: list[str]) 
         return {}
     found = nanometres(values.ravel().astype(float), units)
     if found is not None and not units and found.max() != values.max():
-        notes.append("The wavelengths have no unit and are too small for nanometres, so they were converted.")
+        notes.append("The wavelengths are too small to be nanometres, so their unit was inferred.")
     return {} if found is None else {"wavelengths": found}
 
 
@@ -76,10 +106,8 @@ def flagged_bands(good: Array, bands: int, notes: list[str]) -> Fields:
 def calibration(name: str, gains: Array, offsets: Array, scale: float, bands: int) -> Fields:
     """For values that are (stored · gain + offset) / scale. Each list may be empty, or one number for all."""
     if len(gains) not in (0, 1, bands) or len(offsets) not in (0, 1, bands):
-        raise InputError(
-            f"{name} lists {len(gains)} gains and {len(offsets)} offsets for {bands} bands; correct the lists."
-        )
-    with np.errstate(all="ignore"):
+        raise InputError("The wavelengths are too small to be nanometres, so their unit was inferred.")
+            f"{name} lists {len(gains)} gains and {len(offsets)} offsets for {bands} bands; correct them."
         gains, offsets = (
             np.resize(gains if len(gains) else 1.0, bands) / scale,
             np.resize(offsets, bands) / scale,

@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +12,8 @@ from hsiviewer.errors import InputError
 from hsiviewer.formats import conventions
 from hsiviewer.formats.conventions import Fields
 from hsiviewer.formats.envi_header import Header
-from hsiviewer.formats.envi_map import read_georeference
-from hsiviewer.formats.reading import check_length, mapped
+from hsiviewer.formats.envi_map import NOT_UNDERSTOOD, read_georeference
+from hsiviewer.formats.reading import check_size, mapped
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.packed import Packed
 
@@ -29,17 +30,41 @@ def read(path: Path) -> Cube:
         raise header.fault("is a spectral library, not an image", "choose a cube")
     shape = shape_in(header)
     data, samples, notes = raw_samples(path, header, shape)
-    fields = description(header, shape[2], notes)
     order = "big-endian" if header.integer("byte order", 0) else "little-endian"
     assumed = "" if header.text("byte order") else " (assumed, since the header gives no byte order)"
-    return Cube(
+    cube = Cube(
         samples,
         name=data.name,
         files=(data, header.path),
+        file_size=data.stat().st_size,
         format=f"ENVI, {_interleave(header, shape[2]).upper()}, {order}{assumed}",
-        reader_notes=tuple(notes),
-        **fields,
     )
+    return replace(cube, **description(header, shape[2], notes), reader_notes=tuple(notes))
+
+
+def with_header(cube: Cube, picked: Header | None) -> Cube:
+    """Adds what ENVI keeps in a header beside a file of another format. The file's own map stands."""
+    data, notes = cube.files[0], list(cube.reader_notes)
+    try:
+        header = picked or ((found := header_beside(data)) and Header(found))
+        if not header or data_of(header) != data:
+            return cube
+        if shape_in(header) != cube.shape:
+            raise header.fault("describes an image of another size", "correct it")
+        fields = description(header, cube.shape[2], notes)
+    except InputError as error:
+        return replace(cube, reader_notes=(*notes, f"The ENVI header was ignored: {error}"))
+    fields["no_data"] = cube.no_data.with_value(header.number("data ignore value"))
+    if "gains" in fields:
+        fields.setdefault("offsets", None)
+    if cube.georeference and (cube.crs or "georeference" not in fields):
+        fields["georeference"] = cube.georeference
+    return replace(cube, files=(data, header.path), reader_notes=tuple(notes), **fields)
+
+
+def describes(data: Path) -> bool:
+    """Whether a header beside this file may be its own."""
+    return header_beside(data) is not None and not SIDECARS.fullmatch(data.suffix)
 
 
 def is_library(header: Header) -> bool:
@@ -80,7 +105,7 @@ def description(header: Header, bands: int, notes: list[str]) -> Fields:
         georeference = read_georeference(header)
     except ValueError:
         georeference = None
-        notes.append("The header's 'map info' could not be understood, so the scene has no map position.")
+        notes.append(NOT_UNDERSTOOD)
     reflectance = "reflectance" if header.text("reflectance scale factor") else ""
     optional = {
         "no_data": conventions.no_data(header.number("data ignore value"), bands),
@@ -135,23 +160,6 @@ def data_of(header: Header) -> Path:
     return found[0]
 
 
-def check_size(data: Path, shape: tuple[int, ...], dtype: np.dtype, offset: int) -> list[str]:
-    """A wrong size means a wrong header, and a wrong header gives a plausible but wrong picture."""
-    size, needed = data.stat().st_size, offset + math.prod(shape) * dtype.itemsize
-    check_length(data, needed)
-    # Anything less than one more line, sample or band is padding.
-    if size - needed >= (needed - offset) / max(shape):
-        raise InputError(
-            f"{data.name} is {(size - offset) / (needed - offset):.3g} times the size that its header states "
-            f"({size:,} bytes, not {needed:,}); check the header's data type, size and offset."
-        )
-    return (
-        [f"The last {size - needed:,} bytes of {data.name} are not part of the image."]
-        if size > needed
-        else []
-    )
-
-
 def _sample_type(header: Header) -> np.dtype:
     from spectral.io.envi import envi_to_dtype
 
@@ -167,7 +175,8 @@ def _sample_type(header: Header) -> np.dtype:
 
 
 def _interleave(header: Header, bands: int) -> str:
-    interleave = (header.text("interleave") or "bsq" if bands == 1 else header.required("interleave")).lower()
+    given = header.text("interleave") or "bsq" if bands == 1 else header.required("interleave")
+    interleave = given.partition(";")[0].strip(" \t\"'").lower()
     if interleave not in AXES:
         raise header.fault(f"gives the interleave as {interleave!r:.20}", "make it bsq, bil or bip")
     return interleave

@@ -4,9 +4,13 @@ import math
 import re
 import tempfile
 from pathlib import Path
+from typing import Any
 
+from hsiviewer.formats.conventions import georeference
 from hsiviewer.formats.envi_header import Header
 from hsiviewer.imaging.georeference import Georeference
+
+NOT_UNDERSTOOD = "The file's 'map info' could not be understood, so the scene has no map position."
 
 
 def read_georeference(header: Header) -> Georeference | None:
@@ -14,19 +18,28 @@ def read_georeference(header: Header) -> Georeference | None:
     if not (info := header.text("map info")):
         return None
     items = [" ".join(item.split()) for item in info.split(",")]
-    tie_col, tie_row, x, y, width, height = numbers = [float(item) for item in items[1:7]]
+    return georeference(geotransform_in(info), _crs(header, items))
+
+
+def geotransform_in(info: str) -> tuple[float, ...]:
+    tie_col, tie_row, x, y, width, height = numbers = [float(item) for item in info.split(",")[1:7]]
+    # NEON puts the angle last, without its name.
+    rotation = re.search(
+        r"(?:rotation\W*?|units\W+\w+\s*,\s*)([-+]?[\d.]+(?:e[-+]?\d+)?)", info, re.IGNORECASE
+    )
+    turn = math.radians(float(rotation[1])) if rotation else 0.0
     if not (all(map(math.isfinite, numbers)) and width and height):
         raise ValueError(info)
-    rotation = re.search(r"rotation\W*?([-+]?[\d.]+(?:e[-+]?\d+)?)", info, re.IGNORECASE)
-    turn = math.radians(float(rotation[1])) if rotation else 0.0
     x_per_col, x_per_row = width * math.cos(turn), height * math.sin(turn)
     y_per_col, y_per_row = width * math.sin(turn), -height * math.cos(turn)
+    if abs(turn) == math.pi:  # this is how GDAL writes a grid whose rows run north
+        x_per_col, x_per_row, y_per_col = width, 0, 0
     x -= (tie_col - 1) * x_per_col + (tie_row - 1) * x_per_row
     y -= (tie_col - 1) * y_per_col + (tie_row - 1) * y_per_row
-    return Georeference((x, x_per_col, x_per_row, y, y_per_col, y_per_row), _crs(header, items))
+    return x, x_per_col, x_per_row, y, y_per_col, y_per_row
 
 
-def _crs(header: Header, items: list[str]) -> str | None:
+def _crs(header: Header, items: list[str]) -> Any:
     """GDAL knows ENVI's names for projections and datums, but misreads much else, so it gets only those."""
     import rasterio
 
@@ -46,9 +59,8 @@ def _crs(header: Header, items: list[str]) -> str | None:
             stub + "".join(f"{k} = {{{v}}}\n" for k, v in fields.items() if v), "utf-8"
         )
         Path(folder, "stub").write_bytes(bytes(2))
-        with rasterio.open(Path(folder, "stub"), driver="ENVI") as dataset:
-            crs = dataset.crs
-        if not crs or not (crs.is_projected or crs.is_geographic):
+        try:
+            with rasterio.open(Path(folder, "stub"), driver="ENVI") as dataset:
+                return dataset.crs
+        except rasterio.errors.RasterioError:
             return None
-        code = crs.to_epsg()
-        return f"EPSG:{code}" if code else str(crs.to_wkt())

@@ -45,7 +45,7 @@ def _widths(centres: Array) -> Array:
     in_order = np.abs(np.sign(np.diff(centres)).sum()) >= len(steps) / 2
     if not in_order and len(distinct := np.unique(centres)) > 1:
         widths = np.interp(centres, distinct, _widths(distinct))
-    return np.maximum(widths, SMALLEST_WIDTH)
+    return np.asarray(np.maximum(widths, SMALLEST_WIDTH))
 
 
 def read_library(path: str | os.PathLike[str]) -> Library:

@@ -1,6 +1,5 @@
 """MATLAB files, versions 5 and 7.3. They carry no layout, so variables are known by shape and name."""
 
-import re
 import warnings
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -10,14 +9,16 @@ import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.errors import InputError
-from hsiviewer.formats.conventions import nanometres, no_data
+from hsiviewer.formats import variables as named
+from hsiviewer.formats.conventions import no_data
+from hsiviewer.formats.hdf5_samples import Dataset, opened
+from hsiviewer.formats.reading import damaged
+from hsiviewer.formats.variables import Variable, text_of
 from hsiviewer.imaging.cube import Cube
+from hsiviewer.imaging.packed import Box, Packed
 
-PREVIEW_BANDS = 4
-WAVELENGTH_NAME = re.compile(r"wave|lambda|(?<![a-z])wv?l", re.IGNORECASE)
-VALID_NAME = re.compile(r"(?<!in)valid|footprint", re.IGNORECASE)
-TRUTH_NAME = re.compile(r"gt|truth|map|mask|label|target|anomal", re.IGNORECASE)
-NOT_TRUTH_NAME = re.compile(r"invalid|nodata|no_data|cloud|water|shadow|bad|train|background", re.IGNORECASE)
+NAME, SIGNATURES, SUFFIXES = "MATLAB", (b"MATLAB ",), (".mat",)
+MOST_CELLS = 100  # a longer cell array is a table, not a set of cubes
 SIZE_NAMES = (
     ("nrow", "ncol"),
     ("nrows", "ncols"),
@@ -28,55 +29,52 @@ SIZE_NAMES = (
 )
 
 
-class SeveralCubes(InputError):
-    def __init__(self, path: Path, names: list[str]) -> None:
-        super().__init__(f"{path.name} holds several cubes ({', '.join(names)}); choose one as the variable.")
-        self.names = names
+def read(path: Path, variable: str | None = None) -> Cube:
+    import h5py
 
-
-def read(path: Path, variable: str | None) -> Cube:
-    arrays = dict(_numeric(_load(path)))
-    name, samples = _choose(path, arrays, variable)
-    rows, cols, bands = samples.shape
-    notes = [f"The cube is the variable '{name}'."]
-    masks = {
-        key: value > 0 for key, value in arrays.items() if value.shape == (rows, cols) and _is_binary(value)
+    lazy = h5py.is_hdf5(path)
+    variables = _version_7(path) if lazy else dict(_numeric(_version_5(path)))
+    axes = {
+        name: named.evident_axes(variables, name) or found.cube_axes
+        for name, found in variables.items()
+        if found.cube_axes
     }
-    # Anomalies are rare, so a mask that covers most of the scene says where the data is.
-    valid = next(
-        (
-            key
-            for key, mask in masks.items()
-            if VALID_NAME.search(key) or ("mask" in key.lower() and mask.mean() > 0.5)
-        ),
-        None,
-    )
-    truths = [
-        key
-        for key, mask in masks.items()
-        if key != valid and mask.mean() <= 0.5 and not NOT_TRUTH_NAME.search(key)
-    ]
-    truth = next((key for key in truths if TRUTH_NAME.search(key)), None)
-    notes += [
-        f"'{key}' was taken to mark {what}."
-        for key, what in ((valid, "valid pixels"), (truth, "true anomalies"))
-        if key
-    ]
-    wavelengths = next(
-        (v for key, v in arrays.items() if v.shape == (bands,) and WAVELENGTH_NAME.search(key)), None
-    )
+    depths = {name: variables[name].shape[order[2]] for name, order in axes.items()}
+    matrices = _matrices(variables, guess=not axes)
+    depths |= {name: variables[name].size // (rows * cols) for name, (rows, cols) in matrices.items()}
+    if not depths:
+        raise named.no_cube(path, variables)
+    name = named.choose(path, depths, variable)
+    found, details = variables[name], {"Variable": f"'{name}'"}
+    notes = [f"The cube is the variable '{name}'."] if len(depths) > 1 else []
+    if name in matrices:
+        samples = _folded(found, *matrices[name])
+        details["Axes"] = "a matrix of spectra, with the pixels running down the columns"
+    else:
+        samples = found.samples(axes[name])
+        if axes[name] != found.cube_axes:
+            notes.append(
+                f"The bands of '{name}' are on axis {axes[name][2] + 1}, to judge by the other variables."
+            )
+    valid, truth, sources = named.masks(variables, samples.shape)
+    if valid is not None:
+        notes.append(f"{sources['Valid pixels from']} was taken to mark valid pixels.")
+    wavelengths = named.wavelengths(named.wavelength_lists(variables, name), depths[name], notes)
     return Cube(
-        np.ascontiguousarray(samples),  # MATLAB's order scatters each spectrum across the whole array
+        samples if lazy else np.ascontiguousarray(samples),  # MATLAB's order scatters each spectrum
         name=f"{path.name} ({variable})" if variable else path.name,
         files=(path,),
-        wavelengths=None if wavelengths is None else nanometres(wavelengths.astype(float)),
-        no_data=no_data(None, bands, masks[valid] if valid else None),
-        truth=masks[truth] if truth else None,
-        reader_notes=(" ".join(notes),) if valid or len(_cubes(arrays)) > 1 else (),
+        file_size=path.stat().st_size if lazy else None,
+        format="MATLAB 7.3" if lazy else "MATLAB 5",
+        details=details | sources,
+        no_data=no_data(None, depths[name], valid),
+        truth=truth,
+        reader_notes=tuple(notes),
+        **wavelengths,
     )
 
 
-def _load(path: Path) -> Mapping[str, Any]:
+def _version_5(path: Path) -> Mapping[str, Any]:
     from pymatreader import read_mat
 
     try:
@@ -86,64 +84,94 @@ def _load(path: Path) -> Mapping[str, Any]:
         raise
     except MemoryError:
         raise InputError(
-            f"{path.name} does not fit in memory; save it as ENVI, which is read from disk."
+            f"{path.name} does not fit in memory; save it as version 7.3, which is read from disk."
         ) from None
-    except Exception:  # scipy and h5py raise a dozen types for a damaged file
-        raise InputError(
-            f"{path.name} is cut short or is not a MATLAB file; copy or save it again."
-        ) from None
+    except Exception:  # scipy raises a dozen types for a damaged file
+        raise damaged(path, NAME) from None
 
 
-def _numeric(variables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Array]]:
-    for name, value in variables.items():
-        if isinstance(value, Mapping):
-            yield from _numeric(value, f"{prefix}{name}.")
-        elif (
-            isinstance(value, np.ndarray | np.number | int | float)
-            and np.asarray(value).dtype.kind in "biufc"
-        ):
-            yield prefix + name, np.asarray(value)
+def _numeric(value: Any, name: str = "") -> Iterator[tuple[str, Variable]]:
+    if isinstance(value, Mapping):
+        for key, member in value.items():
+            yield from _numeric(member, f"{name}.{key}" if name else key)
+    elif isinstance(value, list) and len(value) <= MOST_CELLS:
+        for number, cell in enumerate(value, 1):
+            yield from _numeric(cell, f"{name}{{{number}}}")
+    elif isinstance(value, Variable):
+        yield name, value
+    elif isinstance(value, np.ndarray | np.number | int | float) and np.asarray(value).dtype.kind in "biufc":
+        yield name, Variable(np.asarray(value))
 
 
-def _cubes(arrays: Mapping[str, Array]) -> dict[str, Array]:
-    cubes = {name: value for name, value in arrays.items() if value.ndim == 3}
-    sizes = {
-        name.lower(): value.item()
-        for name, value in arrays.items()
-        if value.size == 1 and np.isrealobj(value)
+class _Reversed(Variable):
+    """HDF5 lists MATLAB's axes backwards."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        super().__init__(dataset)
+        self.shape = dataset.shape[::-1]
+
+    def values(self) -> Array:
+        return np.asarray(self.source.values().T)
+
+    def samples(self, axes: tuple[int, ...]) -> Array | Packed:
+        samples: Array | Packed = self.source.samples(tuple(len(self.shape) - 1 - axis for axis in axes))
+        return samples
+
+
+def _version_7(path: Path) -> dict[str, Variable]:
+    import h5py
+
+    def tree(item: Any) -> Any:
+        if isinstance(item, h5py.Group):
+            members = [] if "MATLAB_sparse" in item.attrs else item.items()
+            return {key: tree(member) for key, member in members if not key.startswith("#")}
+        if not isinstance(item, h5py.Dataset) or "MATLAB_empty" in item.attrs:
+            return None
+        if h5py.check_dtype(ref=item.dtype):
+            return [tree(item.file[cell]) for cell in item[()].ravel()] if item.size <= MOST_CELLS else None
+        return (
+            None
+            if text_of(item.attrs.get("MATLAB_class", "")) == "char"
+            else _Reversed(Dataset(item, path, NAME))
+        )
+
+    with opened(path, NAME) as file:
+        return dict(_numeric(tree(file)))
+
+
+def _matrices(variables: Mapping[str, Variable], guess: bool) -> dict[str, tuple[int, int]]:
+    """The rows and columns of each matrix of spectra. With `guess`, a mask's shape may stand in for them."""
+    wanted = {name for pair in SIZE_NAMES for name in pair}
+    numbers = {
+        key: int(value)
+        for name, found in variables.items()
+        if (key := named.last_part(name).lower().replace("_", "")) in wanted
+        and found.size == 1
+        and found.is_real
+        if 1 <= (value := found.values().item()) < 2**31
     }
-    for rows, cols in (
-        (sizes[a], sizes[b]) for a, b in SIZE_NAMES if sizes.get(a, 0) >= 1 and sizes.get(b, 0) >= 1
-    ):
-        for name, value in arrays.items():
-            if (
-                value.ndim == 2 and int(rows) * int(cols) in value.shape
-            ):  # a matrix of spectra, down the columns
-                by_pixel = value.T if value.shape[1] == int(rows) * int(cols) else value
-                cubes[name] = by_pixel.reshape(int(cols), int(rows), -1).swapaxes(0, 1)
-    return cubes
+    sizes = [(numbers[rows], numbers[cols]) for rows, cols in SIZE_NAMES if {rows, cols} <= numbers.keys()]
+    tables = {
+        name: found.shape
+        for name, found in variables.items()
+        if len(found.shape) == 2 and min(found.shape) > 1
+    }
+    if guess and not sizes:
+        sizes = [(shape[0], shape[1]) for name, shape in tables.items() if named.TRUTH_NAME.search(name)]
+    return {name: size for size in sizes for name, shape in tables.items() if size[0] * size[1] in shape}
 
 
-def _choose(path: Path, arrays: Mapping[str, Array], variable: str | None) -> tuple[str, Array]:
-    cubes = _cubes(arrays)
-    if not cubes:
-        held = ", ".join(
-            f"'{name}' ({' × '.join(map(str, value.shape or (1,)))})"
-            for name, value in list(arrays.items())[:6]
-        )
-        raise InputError(
-            f"{path.name} has no cube, only {held or 'other data'}; choose the file that holds the scene."
-        )
-    if variable is None:
-        names = [name for name, cube in cubes.items() if cube.shape[2] > PREVIEW_BANDS] or list(cubes)
-        if len(names) > 1:
-            raise SeveralCubes(path, names)
-        variable = names[0]
-    if variable not in cubes:
-        raise InputError(f"{path.name} has no cube named {variable!r}; choose from {', '.join(cubes)}.")
-    return variable, cubes[variable]
+def _folded(matrix: Variable, rows: int, cols: int) -> Array | Packed:
+    by_pixel = (1, 0) if matrix.shape[1] == rows * cols else (0, 1)
+    if not isinstance(dataset := matrix.source, Dataset):
+        return matrix.values().transpose(by_pixel).reshape(cols, rows, -1).swapaxes(0, 1)
+    dataset.check_readable()
+    pixel_axis, band_axis = stored = by_pixel[::-1]
 
+    def fill(box: Box, out: Array) -> None:
+        spans = {pixel_axis: slice(box[1].start * rows, box[1].stop * rows), band_axis: box[2]}
+        spectra = dataset.read((spans[0], spans[1])).transpose(stored)
+        out[...] = spectra.reshape(out.shape[1], rows, -1).swapaxes(0, 1)[box[0]]
 
-def _is_binary(values: Array) -> bool:
-    levels = np.unique(values)
-    return np.isrealobj(values) and len(levels) == 2 and levels[0] == 0
+    chunk = rows, -(-dataset.chunk[pixel_axis] // rows), dataset.chunk[band_axis]
+    return Packed((rows, cols, dataset.shape[band_axis]), dataset.dtype, chunk, fill)

@@ -52,11 +52,28 @@ def check_length(path: Path, needed: int) -> None:
         )
 
 
-def check_claim(path: Path, shape: tuple[int, ...], dtype: np.dtype) -> None:
+def check_size(data: Path, shape: tuple[int, ...], dtype: np.dtype, offset: int) -> list[str]:
+    """A wrong size means a wrong header, and a wrong header gives a plausible but wrong picture."""
+    size, needed = data.stat().st_size, offset + math.prod(shape) * dtype.itemsize
+    check_length(data, needed)
+    # Anything less than one more line, sample or band is padding.
+    if size - needed >= (needed - offset) / max(shape):
+        raise InputError(
+            f"{data.name} is {(size - offset) / (needed - offset):.3g} times the size that its header states "
+            f"({size:,} bytes, not {needed:,}); check the header's data type, size and offset."
+        )
+    return (
+        [f"The last {size - needed:,} bytes of {data.name} are not part of the image."]
+        if size > needed
+        else []
+    )
+
+
+def check_claim(path: Path, shape: tuple[int, ...], sample_bytes: float) -> None:
     """For formats whose length does not follow from their header."""
     size = path.stat().st_size
     too_many = math.prod(sorted(shape)[-2:]) > MOST_PIXELS
-    if too_many or math.prod(shape) * dtype.itemsize > max(BELIEVABLE, BEST_COMPRESSION * size):
+    if too_many or math.prod(shape) * sample_bytes > max(BELIEVABLE, BEST_COMPRESSION * size):
         raise InputError(
             f"{path.name} claims {' × '.join(f'{n:,}' for n in shape)} samples in {size:,} bytes, "
             "which is far too large to be true; copy or save it again."

@@ -9,12 +9,11 @@ import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.errors import InputError
-from hsiviewer.formats.conventions import UNIT, WAVELENGTH_NAME, nanometres
+from hsiviewer.formats.conventions import UNIT, WAVELENGTH_NAME, are_band_numbers, are_wavelengths, nanometres
 from hsiviewer.formats.envi_header import Header
 from hsiviewer.formats.reading import readable
 
 LARGEST = 4 << 20  # bytes
-PLAUSIBLE = 150, 30_000  # nm, from the ultraviolet to the thermal infrared
 NUMBER = re.compile(rf"([-+]?(?:\d[\d.,]*|[.,]\d+)(?:e[-+]?\d+)?)\s*({UNIT})?", re.IGNORECASE)
 CENTRE_NAME = re.compile(rf"{WAVELENGTH_NAME.pattern}|cent(er|re)|\bcw", re.IGNORECASE)
 OTHER_NAME = re.compile(r"fwhm|width|uncert|error|\b(min|max|start|end|lower|upper)", re.IGNORECASE)
@@ -54,7 +53,9 @@ def _table(text: str, bands: int) -> Table:
         return spaced
     table = _split(lines, ",")
     pairs = [line.split(",") for line in numeric if re.fullmatch(r"\d+(,\d+)?", line)]
-    if len(pairs) == len(numeric) == bands and not _counts(np.array([float(pair[0]) for pair in pairs])):
+    if len(pairs) == len(numeric) == bands and not are_band_numbers(
+        np.array([float(pair[0]) for pair in pairs])
+    ):
         titles = [row for row, line in zip(table, lines, strict=True) if line and line not in numeric]
         if not titles or len(titles[-1]) < 2:
             return [[line] for line in lines]
@@ -94,11 +95,6 @@ def _is_number(cell: str) -> bool:
     return bool(NUMBER.fullmatch(cell))
 
 
-def _counts(values: Array) -> bool:
-    """Whether these are band numbers, perhaps with some bands removed."""
-    return bool(values[0] < PLAUSIBLE[0] and (values % 1 == 0).all() and (np.diff(values) > 0).all())
-
-
 def _in_nanometres(title: str, cells: list[str]) -> Array | None:
     matches = [match for cell in cells if (match := NUMBER.fullmatch(cell))]
     texts = [match[1] for match in matches]
@@ -114,10 +110,7 @@ def _in_nanometres(title: str, cells: list[str]) -> Array | None:
         return None
     named = re.search(rf"(?<![a-z])({UNIT}|wavenumber)", title, re.IGNORECASE)
     units = named[1] if named else (matches[0][2] or "") if matches else ""
-    if len(values) < len(cells) or not len(values) or (not units and _counts(values)):
-        return None
-    found = nanometres(values, units)
-    return found if found is not None and PLAUSIBLE[0] <= found.min() <= found.max() <= PLAUSIBLE[1] else None
+    return nanometres(values, units) if len(values) == len(cells) and are_wavelengths(values, units) else None
 
 
 def _choose(name: str, lists: list[tuple[str, list[str]]], bands: int) -> Array:

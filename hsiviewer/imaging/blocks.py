@@ -1,11 +1,13 @@
 """Cutting a scene into the rectangles in which it is read."""
 
 import math
+from typing import TypeVar, cast
 
 from hsiviewer.algorithms.arrays import spans
 from hsiviewer.algorithms.detectors.base import BLOCK_PIXELS
 
 Window = tuple[slice, slice]  # rows, cols
+Spans = TypeVar("Spans", bound=tuple[slice, ...])
 
 
 def strips(shape: tuple[int, ...], pixels: int = BLOCK_PIXELS) -> list[Window]:
@@ -27,10 +29,10 @@ def grown(window: Window, margin: int, shape: tuple[int, ...]) -> Window:
     return down, across
 
 
-def within(window: Window, outer: Window) -> Window:
+def within(window: Spans, outer: Spans) -> Spans:
     """The same pixels, counted from the corner of `outer`."""
-    down, across = (slice(s.start - o.start, s.stop - o.start) for s, o in zip(window, outer, strict=True))
-    return down, across
+    moved = (slice(s.start - o.start, s.stop - o.start) for s, o in zip(window, outer, strict=True))
+    return cast(Spans, tuple(moved))
 
 
 def overlap(first: Window, second: Window) -> Window | None:

@@ -12,6 +12,8 @@ from hsiviewer.algorithms.statistics import Moments
 from hsiviewer.assets import resource
 from hsiviewer.imaging.blocks import Window, strips
 from hsiviewer.imaging.cube import Cube
+from hsiviewer.imaging.glimpse import glimpse, probe
+from hsiviewer.imaging.survey import NoData
 from hsiviewer.work import Work
 
 Stretch = Literal["percent", "min-max", "equalized", "square-root"]
@@ -52,6 +54,23 @@ def default_composite(cube: Cube) -> Composite:
     # Deep cubes without wavelengths mostly span 400-2500 nm, which puts the visible bands first.
     places = (0.14, 0.09, 0.04) if cube.wavelengths is None and len(good) >= 150 else (0.8, 0.5, 0.2)
     return Composite(tuple(int(good[int(place * len(good))]) for place in places))
+
+
+def first_picture(cube: Cube) -> tuple[Array, int]:
+    """The default composite at every step-th row and column, and that step, without the survey."""
+    loose = replace(cube.no_data, footprint=None)
+    if runs := probe(cube):
+        spectra = np.concatenate([cube.stored(run) for run in runs])
+        sample = replace(cube, samples=spectra, no_data=loose, file_size=None)
+    if not runs or not len(sample.good_bands):  # then only the file's own list tells the bad bands
+        sample = replace(cube, samples=np.indices((2, 1, cube.shape[2]))[0], no_data=NoData(), file_size=None)
+    shown = default_composite(sample).bands
+    bands = sorted(set(shown))
+    values, seen, step = glimpse(cube, bands)
+    if cube.no_data.footprint is not None:
+        seen &= cube.no_data.footprint[::step, ::step]
+    small = Cube(values, no_data=loose.within(seen), gains=None if cube.gains is None else cube.gains[bands])
+    return CompositePainter(small).paint(Composite(tuple(map(bands.index, shown))), Work()), step
 
 
 class CompositePainter:

@@ -6,7 +6,7 @@ import os
 import shutil
 import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from hsiviewer.work import Work
 
 Box = tuple[slice, ...]  # rows, cols, bands
 Fill = Callable[[Box, Array], None]  # reads a box into a (rows, cols, bands) array, on any thread
+Overview = Callable[[int, Sequence[int]], Array]  # reads these bands at this step
 
 IN_MEMORY = 256 << 20  # bytes; a larger cube is unpacked into a temporary file
 PIECE = 16 << 20  # bytes that one thread unpacks at a time, if the chunks allow
@@ -36,6 +37,7 @@ class Packed:
         if self.dtype == np.float16:  # which has no fast arithmetic
             self.dtype = np.dtype(np.float32)
         self.chunk = tuple(map(min, chunk, shape))  # the least that the file can read
+        self.overviews: Mapping[int, Overview] = {}  # reduced copies in the file, by their step
         self._fill = fill
         self._unpacked: Array | None = None
         self._unpacking = threading.Lock()
@@ -43,7 +45,7 @@ class Packed:
     @classmethod
     def of(cls, samples: Array) -> "Packed":
         """For an array whose order or type makes it slow to read in rows."""
-        run = samples.shape[0] if samples.flags.f_contiguous else 1
+        run = samples.shape[0] if samples.strides[0] < samples.strides[1] else 1
         return cls(samples.shape, samples.dtype, (run, 1, 1), lambda box, out: np.copyto(out, samples[box]))
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
@@ -54,8 +56,8 @@ class Packed:
         plain = isinstance(key, tuple) and all(isinstance(s, slice) and s.step is None for s in key)
         if self._unpacked is not None or not plain:
             return np.asarray(self.unpacked(Work())[key])
-        spans = itertools.zip_longest(key, self.shape, fillvalue=slice(None))
-        box = tuple(slice(*span.indices(length)[:2]) for span, length in spans)  # type: ignore[union-attr, arg-type]
+        spans = (*key, *[slice(None)] * (3 - len(key)))
+        box = tuple(slice(*span.indices(length)[:2]) for span, length in zip(spans, self.shape, strict=True))
         out = np.empty([max(0, span.stop - span.start) for span in box], self.dtype)
         if out.size:
             self._fill(box, out)

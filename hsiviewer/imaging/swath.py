@@ -21,13 +21,13 @@ class Swath(Georeference):
 
     def position(self, rows: ArrayLike, cols: ArrayLike) -> tuple[Array, Array]:
         wanted = np.array(np.broadcast_arrays(rows, cols), float)
-        cells = self._cells[:, *_nearest_index(wanted, self.shape)]
+        cells = _nearest_entry(self._cells, wanted)
         beyond = np.tensordot(self._cells_per_pixel, wanted - self.table[:, *cells], 1)
         return super().position(*(cells + beyond))
 
     def pixel(self, x: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
         wanted = np.array(super().pixel(x, y))
-        cells = self._filled_cells[:, *_nearest_index(wanted, self.table.shape[1:])]
+        cells = _nearest_entry(self._filled_cells, wanted)
         beyond = np.tensordot(np.linalg.pinv(self._cells_per_pixel), np.rint(wanted) - cells, 1)
         rows, cols = self.table[:, *cells] + beyond
         return rows, cols
@@ -55,11 +55,12 @@ class Swath(Georeference):
         cells = np.argwhere(self.table[0] >= 0)
         cells = cells[:: -(-len(cells) // FITTED_CELLS)]
         pixels = self.table[:, *cells.T].T
-        return np.linalg.lstsq(pixels - pixels.mean(axis=0), cells - cells.mean(axis=0))[0].T
+        return np.asarray(np.linalg.lstsq(pixels - pixels.mean(axis=0), cells - cells.mean(axis=0))[0].T)
 
 
-def _nearest_index(points: Array, shape: tuple[int, ...]) -> list[Array]:
-    return [np.rint(np.nan_to_num(p)).clip(0, n - 1).astype(int) for p, n in zip(points, shape, strict=True)]
+def _nearest_entry(table: Array, points: Array) -> Array:
+    row, col = (np.rint(np.nan_to_num(points[n])).clip(0, table.shape[n + 1] - 1).astype(int) for n in (0, 1))
+    return np.asarray(table[:, row, col])
 
 
 def _nearest_true(mask: Array) -> Array:

@@ -2,23 +2,18 @@ import numpy as np
 import pytest
 
 from hsiviewer import InputError, open_cube
+from tests.products import spectra
 from tests.scenes import blend, listed, write_envi
 
 CUBE = blend(7, 5, 6, dtype="int16")
 WAVELENGTHS = [450, 550.5, 650, 850, 1650, 2200]
 
 
-def values(cube):
-    return np.array(
-        [[cube.spectrum(row, col) for col in range(cube.shape[1])] for row in range(cube.shape[0])]
-    )
-
-
 @pytest.mark.parametrize("interleave", ["bsq", "Bil", "BIP"])
 @pytest.mark.parametrize("dtype", ["<i2", ">u2", ">f4", "<f8", "<i4"])
 def test_every_layout_gives_the_same_values(tmp_path, interleave, dtype):
     cube = open_cube(write_envi(tmp_path, CUBE.astype(dtype), interleave, offset=3))
-    np.testing.assert_array_equal(values(cube), CUBE)
+    np.testing.assert_array_equal(spectra(cube), CUBE)
     np.testing.assert_array_equal(
         cube.read((slice(2, 5), slice(1, 4)), np.array([0, 1, 4])), CUBE[2:5, 1:4, [0, 1, 4]]
     )
@@ -48,7 +43,7 @@ def test_headers_as_people_save_them(tmp_path, resave):
     header = write_envi(tmp_path, CUBE, extra=listed("wavelength", WAVELENGTHS))
     header.write_bytes(resave(header.read_text()))
     cube = open_cube(header)
-    np.testing.assert_array_equal(values(cube), CUBE)
+    np.testing.assert_array_equal(spectra(cube), CUBE)
     assert cube.wavelengths.tolist() == WAVELENGTHS
 
 
