@@ -106,8 +106,9 @@ def flagged_bands(good: Array, bands: int, notes: list[str]) -> Fields:
 def calibration(name: str, gains: Array, offsets: Array, scale: float, bands: int) -> Fields:
     """For values that are (stored · gain + offset) / scale. Each list may be empty, or one number for all."""
     if len(gains) not in (0, 1, bands) or len(offsets) not in (0, 1, bands):
-        raise InputError("The wavelengths are too small to be nanometres, so their unit was inferred.")
+        raise InputError(
             f"{name} lists {len(gains)} gains and {len(offsets)} offsets for {bands} bands; correct them."
+        )
         gains, offsets = (
             np.resize(gains if len(gains) else 1.0, bands) / scale,
             np.resize(offsets, bands) / scale,
