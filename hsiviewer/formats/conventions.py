@@ -109,6 +109,7 @@ def calibration(name: str, gains: Array, offsets: Array, scale: float, bands: in
         raise InputError(
             f"{name} lists {len(gains)} gains and {len(offsets)} offsets for {bands} bands; correct them."
         )
+    with np.errstate(all="ignore"):
         gains, offsets = (
             np.resize(gains if len(gains) else 1.0, bands) / scale,
             np.resize(offsets, bands) / scale,
