@@ -87,5 +87,7 @@ def _checked(result: Result, truth: Array | None) -> Array:
     scored: Array = (np.nan_to_num(truth) != 0) & ~np.isnan(result.scores)
     if not 0 < np.count_nonzero(scored) < len(result.ranked):
         marked = "every" if scored.any() else "no"
-        raise InputError(f"The truth marks {marked} pixel with data; give a mask of the real anomalies alone.")
+        raise InputError(
+            f"The truth marks {marked} pixel with data; give a mask of the real anomalies alone."
+        )
     return scored

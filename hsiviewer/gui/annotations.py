@@ -9,6 +9,10 @@ from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QLinearGradient, QPainter, QPainterPath, QPen, QPolygonF, QTransform
 
 from hsiviewer.algorithms.arrays import Array
+from hsiviewer.analysis.detections import Detections
+from hsiviewer.analysis.result import readable
+from hsiviewer.gui.panes import Pane
+from hsiviewer.gui.theme import VERDICT_COLOURS
 from hsiviewer.gui.workspace import Workspace
 from hsiviewer.imaging.overlay import Overlay, palette
 from hsiviewer.imaging.region import Region
@@ -23,6 +27,7 @@ ROLE_LINES = {
     "background": Qt.PenStyle.SolidLine,
     "target": Qt.PenStyle.SolidLine,
     "exclude": Qt.PenStyle.DashLine,
+    "learnt": Qt.PenStyle.DotLine,
 }
 
 
@@ -42,12 +47,16 @@ def _region_path(region: Region) -> QPainterPath:
 class Annotations:
     def __init__(self, workspace: Workspace) -> None:
         self._document, self._display, self._runner = workspace.document, workspace.display, workspace.runner
+        self._reviewer = workspace.reviewer
 
-    def paint(self, painter: QPainter, to_screen: QTransform, area: QRectF, sketch: Any) -> None:
+    def paint(self, painter: QPainter, to_screen: QTransform, panes: list[Pane], sketch: Any) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for index, region in enumerate(self._document.regions):
             _paint_region(painter, to_screen, region, index == self._document.selected)
-        self._paint_findings(painter, to_screen)
+        for pane in panes:
+            painter.setClipRect(pane.area)
+            self._paint_findings(painter, to_screen, pane.detections)
+        painter.setClipping(False)
         for probe in self._display.probes:
             centre, gap = (
                 to_screen.map(QPointF(probe.col + 0.5, probe.row + 0.5)),
@@ -59,12 +68,19 @@ class Annotations:
             _stroke(painter, cross, QColor(probe.colour or "white"), 2)
         if sketch is not None:
             _stroke(painter, to_screen.map(path_of(sketch)), QColor("white"), 1.5, Qt.PenStyle.DashLine)
-        if (overlay := self._runner.overlay) and overlay.style.mode == "heat":
-            _paint_colour_bar(painter, area, overlay, self._runner.previewing)
-        if self._runner.stale and not self._runner.scoring.busy:
-            _paint_badge(painter, area, "Stale: the settings have changed since this run")
+        for pane in panes:
+            painter.setClipRect(pane.area)
+            if pane.overlay and pane.overlay.style.mode == "heat":
+                _paint_colour_bar(painter, pane.area, pane.overlay, self._runner.previewing)
+            if pane.caption:
+                _paint_badge(painter, pane.area, pane.caption)
+        painter.setClipping(False)
+        if len(panes) > 1:
+            _paint_divider(painter, panes[0].area)
 
-    def _paint_findings(self, painter: QPainter, to_screen: QTransform) -> None:
+    def _paint_findings(
+        self, painter: QPainter, to_screen: QTransform, detections: Detections | None
+    ) -> None:
         runner, marks, zoom = self._runner, self._display.marks, to_screen.m11()
         if runner.result is None or runner.previewing:
             return
@@ -98,9 +114,16 @@ class Annotations:
         if marks.background_check and runner.check:
             outliers = on_screen(*np.divmod(runner.check.outlier_pixels, width), MOST_MARKERS)
             mark(outliers, QColor("#ff5c5c"), max(3, zoom / 2), square=True)
-        if marks.circles and runner.detections:
-            found = runner.detections.columns
+        if marks.circles and detections:
+            found = detections.columns
             small = np.sqrt(found["pixels"]) * zoom < 10
+            reviews = self._reviewer.reviews if detections is self._reviewer.detections else {}
+            for verdict, name in VERDICT_COLOURS.items():
+                judged = np.array(
+                    [rank - 1 for rank, review in reviews.items() if review.verdict == verdict], int
+                )
+                mark(on_screen(found["row"][judged], found["col"][judged], MOST_MARKERS), QColor(name), 9)
+                small[judged] = False
             colour = QColor(*palette(self._display.style.colour_map)[-1].tolist())
             circles = on_screen(found["row"][small], found["col"][small], MOST_CIRCLES)
             mark(circles[:BOLD_CIRCLES], colour, 9)
@@ -132,6 +155,15 @@ def _paint_region(painter: QPainter, to_screen: QTransform, region: Region, sele
             painter.drawRect(QRectF(-3, -3, 6, 6).translated(to_screen.map(QPointF(col, row))))
 
 
+def _paint_divider(painter: QPainter, left: QRectF) -> None:
+    line, grip = QPainterPath(left.topRight()), QPointF(left.right(), left.center().y())
+    line.lineTo(left.bottomRight())
+    _stroke(painter, line, QColor("white"), 1.5)
+    painter.setPen(QPen(SHADOW, 1))
+    painter.setBrush(QColor("white"))
+    painter.drawRoundedRect(QRectF(-4, -18, 8, 36).translated(grip), 4, 4)
+
+
 def _paint_plate(painter: QPainter, box: QRectF) -> None:
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(PLATE)
@@ -140,6 +172,7 @@ def _paint_plate(painter: QPainter, box: QRectF) -> None:
 
 def _paint_badge(painter: QPainter, area: QRectF, text: str) -> None:
     metrics = painter.fontMetrics()
+    text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, int(area.width()) - 40)
     box = QRectF(
         area.left() + 10, area.top() + 10, metrics.horizontalAdvance(text) + 20, metrics.height() + 10
     )
@@ -150,7 +183,7 @@ def _paint_badge(painter: QPainter, area: QRectF, text: str) -> None:
 
 def _paint_colour_bar(painter: QPainter, area: QRectF, overlay: Overlay, unfinished: bool) -> None:
     low, high = overlay.score_range
-    before, after = f"{'Scores so far' if unfinished else 'Score'}   {low:.3g}", f"{high:.3g}"
+    before, after = f"{'Scores so far' if unfinished else 'Score'}   {readable(low)}", readable(high)
     left, right = (painter.fontMetrics().horizontalAdvance(text) + 16 for text in (before, after))
     plate = QRectF(0, 0, left + 150 + right, COLOUR_BAR_ROOM - 2)
     plate.moveBottomRight(area.bottomRight() - QPointF(2, 2))

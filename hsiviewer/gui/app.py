@@ -45,7 +45,7 @@ def run(file: Path | None, demo: bool, no_display_message: str) -> int:
 
     sys.excepthook = show_fault
     for interruption in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(interruption, lambda *_: QTimer.singleShot(0, window.close))
+        signal.signal(interruption, lambda *_: QTimer.singleShot(0, window.interrupt))
     # Qt objects must die on this thread. The collector's timer also lets Python see signals.
     collector = GarbageCollector(interval=0.5)
     window.show()

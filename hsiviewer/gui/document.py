@@ -1,4 +1,4 @@
-"""The open cube and its recipe: what the analyst edits, with undo."""
+"""The open cube, its recipe and the verdicts: what the analyst edits, with undo."""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,14 +10,17 @@ from PyQt6.QtGui import QUndoCommand, QUndoStack
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.detectors import Detector, make_detector
+from hsiviewer.analysis.project import Project, Truth
 from hsiviewer.analysis.recipe import Recipe
+from hsiviewer.analysis.review import Review
 from hsiviewer.analysis.selection import chosen_bands
 from hsiviewer.imaging.cube import Cube
+from hsiviewer.imaging.mends import Mends
 from hsiviewer.imaging.region import COLOURS, Region, Role
-from hsiviewer.imaging.shapes import Shape
+from hsiviewer.imaging.shapes import Pixels, Shape
 
 WATER_BANDS = ((1340, 1445), (1790, 1955))  # nm
-ROLE_COLOURS = {"target": "#ff7043", "exclude": "#b0b7c0"}
+ROLE_COLOURS = {"target": "#ff7043", "exclude": "#b0b7c0", "learnt": "#7fd4c1"}
 
 
 class _Edit(QUndoCommand):
@@ -33,22 +36,30 @@ class _Edit(QUndoCommand):
 
 
 class Document(QObject):
-    opened = pyqtSignal()
+    opened = pyqtSignal()  # another scene
+    cube_changed = pyqtSignal()  # another scene, or the same one mended
     changed = pyqtSignal()  # the recipe
+    reviews_changed = pyqtSignal()
+    truth_changed = pyqtSignal()
     selection_changed = pyqtSignal()
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.cube: Cube | None = None
         self.recipe = Recipe()
+        self.reviews: tuple[Review, ...] = ()
+        self.truth: Truth = None
         self.history = QUndoStack(self)
         self._selected: int | None = None
         self._tuned: dict[str, Detector] = {}  # so that trying another detector loses no settings
+        self._mended: dict[Mends, Cube] = {}  # surveyed already, so that undoing a mend reads nothing
 
-    def open(self, cube: Cube, recipe: Recipe) -> None:
-        self.cube, self.recipe, self._selected, self._tuned = cube, recipe, None, {}
+    def open(self, cube: Cube, project: Project) -> None:
+        self.cube, self._mended, self._selected, self._tuned = cube, {cube.mends: cube}, None, {}
+        self.recipe, self.reviews, self.truth = project.recipe, project.reviews, project.truth
         self.history.clear()
         self.opened.emit()
+        self.cube_changed.emit()
         self.changed.emit()
 
     def set(self, **fields: Any) -> None:
@@ -57,7 +68,9 @@ class Document(QObject):
         if recipe.resolved_rule not in recipe.rules:
             recipe = recipe.changed(rule="auto")
         if recipe != self.recipe:
-            self.recipe = recipe
+            before, self.recipe, self.cube = self.cube, recipe, self._mended.get(recipe.mends, self.cube)
+            if self.cube is not before:
+                self.cube_changed.emit()
             self.changed.emit()
 
     def edit(self, text: str, **fields: Any) -> None:
@@ -66,9 +79,10 @@ class Document(QObject):
         if self.recipe.changed(**fields) != self.recipe:
             self.history.push(_Edit(text, partial(self.set, **fields), partial(self.set, **before)))
 
-    def adopt(self, text: str, recipe: Recipe) -> None:
-        assert self.cube
-        chosen_bands(self.cube, recipe)  # refuses bands that this cube lacks
+    def adopt(self, text: str, recipe: Recipe, cube: Cube) -> None:
+        """Take a whole recipe. `cube` is this scene under its mends, surveyed."""
+        chosen_bands(cube, recipe)  # refuses bands that this cube lacks
+        self._mended[recipe.mends] = cube
         self.edit(text, **dict(recipe))
 
     def choose_detector(self, name: str) -> None:
@@ -123,6 +137,45 @@ class Document(QObject):
         if (index := self.selected) is not None:
             self.select(None)
             self.edit("Delete region", regions=self.regions[:index] + self.regions[index + 1 :])
+
+    # Verdicts and truth
+
+    def review(self, review: Review, learn: bool = False) -> None:
+        reviews = (*(other for other in self.reviews if other.place != review.place), review)
+        regions = self._with_learnt(review, learn)
+        if reviews == self.reviews and regions == self.regions:
+            return
+        self.history.beginMacro("Reject and learn" if learn else "Review detection")
+        self.history.push(
+            _Edit("", partial(self._set_reviews, reviews), partial(self._set_reviews, self.reviews))
+        )
+        self.edit("", regions=regions)
+        self.history.endMacro()
+
+    def _with_learnt(self, review: Review, learn: bool) -> tuple[Region, ...]:
+        """The regions, with this place learnt, or unlearnt if it is no longer rejected."""
+        index = next(
+            (i for i, region in enumerate(self.regions) if region.role == "learnt"), len(self.regions)
+        )
+        fresh = Region(name="Rejected", colour=ROLE_COLOURS["learnt"], role="learnt", shapes=())
+        region = (*self.regions, fresh)[index]
+        shapes: tuple[Shape, ...] = region.shapes
+        if learn or review.verdict != "rejected":
+            peak = slice(review.row, review.row + 1), slice(review.col, review.col + 1)
+            shapes = tuple(
+                shape for shape in shapes if not (isinstance(shape, Pixels) and shape.mask(peak).any())
+            )
+            shapes += (review.place,) * learn
+        kept = (region.changed(shapes=shapes),) if shapes else ()
+        return (*self.regions[:index], *kept, *self.regions[index + 1 :])
+
+    def _set_reviews(self, reviews: tuple[Review, ...]) -> None:
+        self.reviews = reviews
+        self.reviews_changed.emit()
+
+    def use_truth(self, truth: Truth) -> None:
+        self.truth = truth
+        self.truth_changed.emit()
 
     # Bands
 

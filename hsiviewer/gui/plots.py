@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PyQt6.QtCore import QEvent, QSize, Qt
+from PyQt6.QtGui import QColor
 from PyQt6.QtWidgets import QApplication
 
 from hsiviewer.algorithms.arrays import Array
@@ -15,10 +16,12 @@ from hsiviewer.imaging.cube import Cube
 class Plot(pg.PlotWidget):
     """Follows the theme. `draw` adds curves that the next `wipe` removes."""
 
-    def __init__(self, tip: str, view: Any = None) -> None:
+    def __init__(self, name: str, tip: str, view: Any = None) -> None:
         super().__init__(background=None, viewBox=view, enableMenu=False)
         self._drawn: list[Any] = []
+        self.setAccessibleName(name)
         self.setToolTip(tip)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # whatever can be dragged here also has a field
         self.setMinimumHeight(80)
         self.plotItem.hideButtons()
         self.plotItem.setMouseEnabled(False, False)
@@ -52,6 +55,12 @@ class Plot(pg.PlotWidget):
         while self._drawn:
             self.plotItem.removeItem(self._drawn.pop())
 
+    def start(self, has_data: bool) -> None:
+        """Wipe it, and show axes only if there will be something to measure."""
+        self.wipe()
+        for side in ("left", "bottom"):
+            self.plotItem.showAxis(side, has_data)
+
     def handle(
         self, colour: str, moved: Callable[[float], object], angle: int = 90, text: str | None = None
     ) -> Any:
@@ -75,7 +84,14 @@ class Plot(pg.PlotWidget):
         step = max(1, round((high - low) / 4))
         powers = range(step * int(np.ceil(low / step)), int(high) + 1, step)
         raised = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-        ticks = [(p, f"{10.0**p:g}" if -2 <= p <= 3 else "10" + str(p).translate(raised)) for p in powers]
+        ticks: list[tuple[float, str]] = [
+            (p, f"{10.0**p:g}" if -2 <= p <= 3 else "10" + str(p).translate(raised)) for p in powers
+        ]
+        if len(ticks) < 2:  # one label gives no sense of scale
+            steps = (
+                times * 10.0**power for power in range(int(low) - 1, int(high) + 1) for times in (1, 2, 5)
+            )
+            ticks = [(np.log10(value), f"{value:g}") for value in steps]
         self.plotItem.getAxis(side).setTicks([ticks])
 
 
@@ -84,3 +100,15 @@ def band_axis(cube: Cube) -> tuple[Array, str]:
     if cube.wavelengths is None:
         return np.arange(1.0, cube.shape[2] + 1), "Band"
     return cube.wavelengths, "Wavelength (nm)"
+
+
+def band_edges(centres: Array) -> Array:
+    """Where each of these sorted bands ends and the next begins."""
+    return np.concatenate([centres[:1], (centres[1:] + centres[:-1]) / 2, centres[-1:]])
+
+
+def shade(low: float, high: float, name: str, alpha: int) -> Any:
+    """A tint over a range of the horizontal axis."""
+    colour = QColor(name)
+    colour.setAlpha(alpha)
+    return pg.LinearRegionItem((low, high), movable=False, brush=colour, pen=pg.mkPen(None))

@@ -6,9 +6,10 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from PyQt6.QtCore import QObject, QTimer, pyqtSignal
+from PyQt6.QtCore import QObject, Qt, QTimer, pyqtSignal
 
 from hsiviewer.algorithms.arrays import Array
+from hsiviewer.algorithms.memory import Memory
 from hsiviewer.algorithms.thresholds import top_share_cut
 from hsiviewer.analysis.background_check import BackgroundCheck, check_background
 from hsiviewer.analysis.detections import Detections
@@ -20,13 +21,16 @@ from hsiviewer.errors import InputError
 from hsiviewer.gui.display import Display
 from hsiviewer.gui.document import Document
 from hsiviewer.gui.jobs import Lane, Post
+from hsiviewer.imaging.blocks import Window
 from hsiviewer.imaging.overlay import Overlay, ScoreImage
 from hsiviewer.imaging.shapes import Pixels
 from hsiviewer.work import Work
 
-LIVE_DELAY_MS = 40
+LIVE_DELAY_MS = 5
 LIVE_PATIENCE = 0.6  # seconds that a run may take to show something before a newer change cancels it
 PREVIEW_INTERVAL = 0.15
+SUSPECTS = 1500  # of the last run's highest pixels, which a first answer rescores one by one
+THRESHOLD_FIELDS = ("rule", "rate", "delta", "threshold", "min_pixels", "max_pixels")
 
 
 class Runner(QObject):
@@ -39,6 +43,7 @@ class Runner(QObject):
         super().__init__(document)
         self._document, self._display = document, display
         self.scoring, self.listing, self.checking = Lane(self, "Detecting"), Lane(self), Lane(self)
+        self.sweeping = Lane(self, "Sweeping")
         self.live, self.problem, self.seconds = True, "", 0.0
         self.result: Result | None = None
         self.detections: Detections | None = None
@@ -46,10 +51,12 @@ class Runner(QObject):
         self._image: ScoreImage | None = None
         self._preview: tuple[ScoreImage, float] | None = None
         self._asked: Recipe | None = None  # the last recipe that was run, whatever came of it
-        self._started = 0.0
+        self.was_live = False  # whether Live, and not the analyst, started the last run
+        self._started, self._answered, self._memory = 0.0, False, Memory()
         self._rerun = QTimer(self)
         self._rerun.setSingleShot(True)
         self._rerun.timeout.connect(self._run_live)
+        self._rerun.setTimerType(Qt.TimerType.PreciseTimer)
         self.scoring.changed.connect(self.state_changed)
         document.opened.connect(self._reset)
         document.changed.connect(self._follow_recipe)
@@ -85,24 +92,37 @@ class Runner(QObject):
         self.live = live
         self._follow_recipe()
 
-    def run(self) -> None:
+    def run(self, live: bool = False) -> None:
         cube, recipe, view = self._document.cube, self._document.recipe, self._display.view
+        last, memory = self.result, self._memory
         if cube is None:
             return
-        share = self.result.flagged / len(self.result.ranked) if self.result else recipe.rate
 
-        def score(work: Work, post: Post) -> tuple[Result, ScoreImage]:
+        def score(work: Work, post: Post) -> Result:
+            share = last.flagged / len(last.ranked) if last else recipe.rate
             previews = _Previews(share, lambda *preview: post(partial(self._show_preview, preview)))
-            result = detect(
-                cube, recipe, progress=work.progress, cancel=work.cancel, watcher=Watcher(view, previews)
+            watcher = Watcher(view, previews, _suspects(last, view) if last else None)
+            return detect(
+                cube, recipe, progress=work.progress, cancel=work.cancel, watcher=watcher, memory=memory
             )
+
+        self._start(score, live)
+
+    def recall(self, result: Result) -> None:
+        """Show an earlier result of the recipe now in use."""
+        self._start(lambda *_: result, live=False)
+
+    def _start(self, score: Callable[[Work, Post], Result], live: bool) -> None:
+        def job(work: Work, post: Post) -> tuple[Result, ScoreImage]:
+            result = score(work, post)
             result.cut  # noqa: B018  (its first use loads scipy, which the window should not wait for)
             return result, ScoreImage(result.scores, result.ranked)
 
         self._rerun.stop()
-        self._asked, self.problem, self._started = recipe, "", time.monotonic()
+        self._asked, self.problem, self.was_live = self._document.recipe, "", live
+        self._started, self._answered = time.monotonic(), False
         self.checking.cancel()
-        self.scoring.start(score, self._accept, self._refuse)
+        self.scoring.start(job, self._accept, self._refuse)
 
     def cancel(self) -> None:
         self._rerun.stop()
@@ -111,7 +131,7 @@ class Runner(QObject):
 
     def _reset(self) -> None:
         self.result = self.detections = self.check = self._image = self._asked = None
-        self.problem = ""
+        self.problem, self._memory = "", Memory()
         self.listing.cancel()
         self.checking.cancel()
         self.cancel()
@@ -130,16 +150,16 @@ class Runner(QObject):
 
     def _run_live(self) -> None:
         # Cancelling at every tick of a slider would never let an answer through.
-        if self.scoring.busy and time.monotonic() - self._started < LIVE_PATIENCE:
+        if self.scoring.busy and not self._answered and time.monotonic() - self._started < LIVE_PATIENCE:
             self._rerun.start(LIVE_DELAY_MS)
         elif self._asked and not self._asked.scores_like(self._document.recipe):
-            self.run()
+            self.run(live=True)
 
     def _adopt_threshold(self) -> bool:
         wanted, result = self._document.recipe, self.result
         if result is None:
             return False
-        fields = {name: getattr(wanted, name) for name in ("rule", "rate", "delta", "threshold")}
+        fields = {name: getattr(wanted, name) for name in THRESHOLD_FIELDS}
         if result.recipe.scores_like(wanted):
             fields["regions"] = wanted.regions  # they may have been renamed
         recipe = result.recipe.changed(**fields)
@@ -151,7 +171,7 @@ class Runner(QObject):
         return self.result is not result
 
     def _show_preview(self, preview: tuple[ScoreImage, float] | None) -> None:
-        self._preview = preview
+        self._preview, self._answered = preview, preview is not None
         self.overlay_changed.emit()
 
     def _accept(self, outcome: tuple[Result, ScoreImage]) -> None:
@@ -183,18 +203,26 @@ class Runner(QObject):
         self.findings_changed.emit()
 
 
+def _suspects(last: Result, view: Window) -> Array:
+    rows, cols = np.nonzero(last.scores[view] > last.ranked[-min(SUSPECTS, len(last.ranked))])
+    return np.asarray((rows + view[0].start) * last.scores.shape[1] + cols + view[1].start)
+
+
 class _Previews:
     """Turns unfinished scores into pictures, on the worker's thread and never for long."""
 
     def __init__(self, share: float, show: Callable[[ScoreImage, float], None]) -> None:
-        self._share, self._show, self._due = share, show, 0.0
+        self._share, self._show = share, show
+        self._due, self._filled = time.monotonic() + LIVE_PATIENCE / 2, False
 
     def __call__(self, scores: Array, filled: bool) -> None:
-        started = time.monotonic()
-        if started < self._due or scores.size < 50_000:
+        # A view that is only partly scored would flicker, so it is shown only if filling it takes long.
+        started, first = time.monotonic(), filled and not self._filled
+        if not first and (started < self._due or self._filled > filled):
             return
         step = int(max(1, (scores.size / 200_000) ** 0.5))
         sample = scores[::step, ::step]
         if len(ranked := np.sort(sample[~np.isnan(sample)])):
             self._show(ScoreImage(scores.copy(), ranked), top_share_cut(ranked, self._share).score)
+        self._filled = filled
         self._due = time.monotonic() + max(PREVIEW_INTERVAL, 8 * (time.monotonic() - started))

@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 
@@ -15,8 +16,11 @@ class StatusBar(QStatusBar):
         self._workspace = workspace
         self._lanes = [
             workspace.opening,
-            workspace.exporting,
+            workspace.files.writing,
             workspace.runner.scoring,
+            workspace.runner.sweeping,
+            workspace.comparer.comparing,
+            workspace.evaluator.implanting,
             workspace.display.drawing,
         ]
         self.position, self.hint, self._task, self.bar = label(), label(hint=True), label(), QProgressBar()
@@ -25,6 +29,7 @@ class StatusBar(QStatusBar):
         self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.bar.setFixedWidth(140)
         self.bar.setTextVisible(False)
+        self.bar.setAccessibleName("Progress")
         self.addWidget(self.position)
         self.addWidget(self.hint, 1)
         self.addPermanentWidget(self._task)
@@ -46,6 +51,9 @@ class StatusBar(QStatusBar):
         if place := cube.georeference:
             digits = 1 if math.hypot(*place.geotransform[1:3]) >= 0.5 else 6
             parts.append("x {:.{n}f}, y {:.{n}f}".format(*map(float, place.position(*pixel)), n=digits))
+            if degrees := place.longitude_latitude(*np.array(pixel)[:, None]):
+                east, north = (float(angle[0]) for angle in degrees)
+                parts.append(f"{abs(north):.6f}° {'NS'[north < 0]}, {abs(east):.6f}° {'EW'[east < 0]}")
         if result:
             parts.append("no data" if math.isnan(score := result.scores[pixel]) else f"score {score:.5g}")
         self.position.setText("  ·  ".join(parts))

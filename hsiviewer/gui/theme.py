@@ -10,6 +10,8 @@ from hsiviewer.assets import resource
 ACCENT = "#3b82d6"
 ALERT = "#f0703c"
 CHANNEL_COLOURS = ("#e5534b", "#3fae5a", "#4b8df0")
+VERDICT_COLOURS = {"confirmed": "#2fb863", "rejected": "#e5534b"}
+GREY = "#8a919c"
 THEMES = ("System", "Light", "Dark")
 
 _Role = QPalette.ColorRole

@@ -1,6 +1,5 @@
 """What the window shows before a scene is open."""
 
-from collections.abc import Callable
 from functools import partial
 
 from PyQt6.QtCore import Qt
@@ -8,12 +7,13 @@ from PyQt6.QtGui import QIcon
 from PyQt6.QtWidgets import QWidget
 
 from hsiviewer.assets import resource
+from hsiviewer.gui.dialogs.choosers import Choosers
 from hsiviewer.gui.widgets import button, column, label, plain_tip, row
 from hsiviewer.gui.workspace import Workspace
 
 
 class Welcome(QWidget):
-    def __init__(self, workspace: Workspace, ask_for_file: Callable[[], None]) -> None:
+    def __init__(self, workspace: Workspace, choosers: Choosers) -> None:
         super().__init__()
         logo, title = label(), label("HSI Viewer")
         logo.setPixmap(QIcon(str(resource("icon.svg"))).pixmap(88, 88))
@@ -24,12 +24,17 @@ class Welcome(QWidget):
         self.demo.setMinimumHeight(28)
         choices = row(
             None,
-            button("Open a cube…", "Choose an ENVI or MATLAB file.", ask_for_file, "primary"),
+            button("Open a cube…", "Choose a cube, or a saved project.", choosers.open, "primary"),
             self.demo,
             None,
         )
         heading = [logo, title, label("Find anomalies in hyperspectral images.")]
-        below = [label("Or drop an ENVI or MATLAB file here.", hint=True)]
+        below = [
+            label(
+                "Or drop one here: ENVI, GeoTIFF, MATLAB, NEON, EMIT, AVIRIS, PRISMA, EnMAP and more.",
+                hint=True,
+            )
+        ]
         recent = [
             button(file.name.replace("&", "&&"), plain_tip(str(file)), partial(workspace.open, file), "link")
             for file in workspace.recent_files

@@ -3,10 +3,11 @@
 import html
 import math
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
+import numpy as np
 from PyQt6.QtCore import QSignalBlocker, Qt, pyqtSignal
-from PyQt6.QtGui import QResizeEvent
+from PyQt6.QtGui import QImage, QPixmap, QResizeEvent
 from PyQt6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
@@ -24,10 +25,12 @@ from PyQt6.QtWidgets import (
     QWidget,
 )
 
+from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.detectors.parameters import Slider
 
 MARGIN = 8
 SLIDER_STEPS = 200
+Widget = TypeVar("Widget", bound=QWidget)
 
 
 def _box(layout: QBoxLayout, items: tuple[QWidget | QLayout | None, ...], margin: int) -> QBoxLayout:
@@ -65,8 +68,7 @@ def form(rows: Mapping[str, QWidget], margin: int = 0) -> QFormLayout:
 def add_row(layout: QFormLayout, text: str, field: QWidget) -> QLabel:
     caption = label(text)
     caption.setToolTip(field.toolTip())
-    field.setAccessibleName(text)
-    layout.addRow(caption, field)
+    layout.addRow(caption, named(field, text))
     return caption
 
 
@@ -83,6 +85,7 @@ def button(text: str, tip: str, action: Callable[[], object], style: str = "") -
     widget = QPushButton(text)
     widget.setToolTip(tip)
     widget.setObjectName(style)
+    widget.setAutoDefault(False)  # or Enter in a dialog's text box would press its first button
     widget.clicked.connect(lambda: action())
     return widget
 
@@ -93,6 +96,22 @@ def check_box(text: str, tip: str, action: Callable[[bool], object]) -> QCheckBo
     widget.setToolTip(tip)
     widget.clicked.connect(action)
     return widget
+
+
+def named(widget: Widget, name: str) -> Widget:
+    """For a control with no text of its own: what a screen reader calls it."""
+    widget.setAccessibleName(name)
+    if isinstance(widget, NumberField):
+        for part, suffix in ((widget.slider, "slider"), (widget.box, "value"), (widget.auto, "automatic")):
+            part.setAccessibleName(f"{name} {suffix}")
+    return widget
+
+
+def pixmap(image: Array) -> QPixmap:
+    """Of a (rows, cols, 4) uint8 picture."""
+    rows, cols, _ = image.shape
+    data = np.ascontiguousarray(image).tobytes()
+    return QPixmap.fromImage(QImage(data, cols, rows, 4 * cols, QImage.Format.Format_RGBA8888).copy())
 
 
 def counted(number: int, noun: str) -> str:
@@ -109,21 +128,25 @@ class Choice(QComboBox):
 
     def __init__(self, options: Mapping[str, str], tip: str, action: Callable[[Any], object]) -> None:
         super().__init__()
-        self._values: list[str] = []
+        self._options: Mapping[str, str] = {}
         self.setToolTip(tip)
         self.setMinimumContentsLength(8)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.set_options(options)
-        self.activated.connect(lambda index: action(self._values[index]))
+        self.activated.connect(lambda index: action(list(self._options)[index]))
 
     def set_options(self, options: Mapping[str, str]) -> None:
-        if list(options) != self._values:
-            self._values = list(options)
+        if list(options.items()) != list(self._options.items()):
+            self._options = dict(options)
             self.clear()
             self.addItems(options.values())
 
     def show_value(self, value: str) -> None:
-        self.setCurrentIndex(self._values.index(value))
+        self.setCurrentIndex(list(self._options).index(value))
+
+    @property
+    def value(self) -> str:
+        return list(self._options)[self.currentIndex()]
 
 
 class NumberField(QWidget):
@@ -194,13 +217,14 @@ class NumberField(QWidget):
 class Notice(QFrame):
     """A message beside its cause. It takes no room while it has nothing to say."""
 
-    def __init__(self, closable: bool = False) -> None:
+    def __init__(self, *buttons: QPushButton, closable: bool = False) -> None:
         super().__init__()
         self._text = label(wrap=True)
         self._text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        layout = row(self._text, margin=5)
+        layout = row(self._text, *buttons, margin=5)
+        layout.setStretchFactor(self._text, 1)
         if closable:
-            close = QToolButton()
+            close = named(QToolButton(), "Dismiss")
             close.setText("✕")
             close.setToolTip("Dismiss this message.")
             close.setAutoRaise(True)

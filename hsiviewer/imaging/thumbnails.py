@@ -39,9 +39,7 @@ def thumbnail(picture: Array, ranks: Array, found: Found, side: int = SIDE) -> A
     """(side, side, 4) uint8: the picture around the object, with its outline."""
     box = object_window(ranks, found)
     across = max(LEAST_ACROSS, *(3 * (span.stop - span.start) // 2 for span in box))
-    rows, cols = (
-        (span.start + span.stop - across) // 2 + np.arange(side) * across // side for span in box
-    )
+    rows, cols = ((span.start + span.stop - across) // 2 + np.arange(side) * across // side for span in box)
     seen = np.ix_(rows.clip(0, len(ranks) - 1), cols.clip(0, ranks.shape[1] - 1))
     on_image = (seen[0] == rows[:, None]) & (seen[1] == cols)
     image: Array = picture[seen] * on_image[..., None]

@@ -4,6 +4,7 @@ import threading
 import pytest
 from PyQt6.QtCore import QPoint, QPointF, QSettings, Qt
 from PyQt6.QtTest import QTest
+from PyQt6.QtWidgets import QApplication, QDialog, QFileDialog, QMessageBox
 
 from hsiviewer.gui.theme import apply_theme
 from hsiviewer.gui.window import MainWindow
@@ -11,6 +12,7 @@ from hsiviewer.gui.workspace import Workspace
 from tests.scenes import blend, listed, plant, write_envi
 
 LEFT, NONE = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+Answer = QMessageBox.StandardButton
 
 
 class Analyst:
@@ -97,8 +99,72 @@ class Analyst:
         self.settle()
         return self.runner.result
 
+    def menu(self, name):
+        action = self.window.commands.actions[name]
+        assert action.isEnabled()
+        action.trigger()
+        self.settle()
+
+    @property
+    def dialog(self):
+        return next(dialog for dialog in self.window.findChildren(QDialog) if dialog.isVisible())
+
+    def finish(self, control):
+        """Press the button that closes a dialog."""
+        self.click(control)
+        self.settle()
+        with self.qtbot.waitActive(self.window):
+            self.window.activateWindow()
+
+    def export(self, folder, *kinds):
+        self.press("Ctrl+E")
+        self.dialog.folder.box.setText(str(folder))
+        for kind in kinds:
+            self.click(self.dialog.kinds[kind])
+        self.finish(self.dialog.start)
+
+    def visit(self, row, col):
+        """Click the detection that holds this pixel, in the table."""
+        table, rank = self.window.detections.table, self.rank(row, col)
+        assert rank
+        self.press("Ctrl+2")
+        index = table.rows.index(list(table.rows.order).index(rank - 1), 1)
+        table.scrollTo(index)
+        QTest.mouseClick(table.viewport(), LEFT, NONE, table.visualRect(index).center())
+        self.settle()
+
+    def rank(self, row, col):
+        return int(self.workspace.reviewer.ranks[row, col])
+
+    def cell(self, pixel, name):
+        rows = self.window.detections.table.rows
+        return rows.index(list(rows.order).index(self.rank(*pixel) - 1), rows.names.index(name)).data()
+
+    def note(self, text):
+        self.press("N")
+        QTest.keyClicks(QApplication.focusWidget(), text)
+        QTest.keyClick(QApplication.focusWidget(), Qt.Key.Key_Return)
+        self.qtbot.wait(10)
+        self.settle()
+
     def mask(self, index=-1):
         return self.document.regions[index].mask(self.document.cube.shape)
+
+
+class Answers:
+    """Stands in for the analyst in the dialogs that block: file choosers and questions."""
+
+    def __init__(self, monkeypatch):
+        self.file, self.reply, self.questions = "", Answer.Cancel, []
+        for chooser in ("getOpenFileName", "getSaveFileName"):
+            monkeypatch.setattr(QFileDialog, chooser, lambda *_: (str(self.file), ""))
+        monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: (list(map(str, self.file)), ""))
+        monkeypatch.setattr(QMessageBox, "exec", lambda box: self.questions.append(box.text()) or self.reply)
+
+
+@pytest.fixture(autouse=True)
+def answers(monkeypatch):
+    return Answers(monkeypatch)
 
 
 @pytest.fixture(scope="session")
@@ -113,7 +179,7 @@ def launch(qtbot, themed, tmp_path):
     gc.disable()  # as in the application: Qt objects must not be collected on a worker's thread
     yield lambda: analysts.append(Analyst(qtbot, tmp_path)) or analysts[-1]
     for analyst in analysts:
-        analyst.window.close()
+        analyst.window.interrupt()
         analyst.window.deleteLater()
     qtbot.wait(10)
     analysts.clear()

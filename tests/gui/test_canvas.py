@@ -112,6 +112,7 @@ def test_click_gives_a_spectrum_and_shift_pins_it(analyst):
     analyst.click((3, 4), SHIFT)
     analyst.click((20, 20))
     analyst.click((45, 60))
+    analyst.settle()
     pinned, current = analyst.display.probes
     assert (pinned.row, pinned.col, current.colour) == (3, 4, None) and pinned.colour
     np.testing.assert_array_equal(current.spectrum, analyst.document.cube.samples[45, 60])
@@ -139,7 +140,7 @@ def test_single_pixels_show_at_every_zoom_and_a_held_key_hides_them(analyst, tmp
         return tuple(palette("plasma")[-1]) in near
 
     assert all(map(shown, lone))
-    analyst.display.centre_requested.emit(1500, 601)
+    analyst.display.look(4, (1500.5, 601.5))
     analyst.press(*"-" * 12)
     assert analyst.canvas.zoom < 0.1
     for _ in range(14):

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from PIL import Image
 from PyQt6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PyQt6.QtGui import QDropEvent
-from PyQt6.QtWidgets import QAbstractButton, QAbstractSlider, QComboBox, QFileDialog, QInputDialog
+from PyQt6.QtWidgets import QInputDialog
 from scipy.io import savemat
 
 import hsiviewer
@@ -33,9 +33,7 @@ def stalled(monkeypatch):
     return release
 
 
-def test_draw_run_threshold_and_export_agree_with_the_command_line_and_the_api(
-    analyst, scene, tmp_path, monkeypatch
-):
+def test_draw_run_threshold_and_export_agree_with_the_command_line_and_the_api(analyst, scene, tmp_path):
     analyst.press("R")
     analyst.drag((2, 3), (35, 70))
     before = analyst.run()
@@ -52,9 +50,7 @@ def test_draw_run_threshold_and_export_agree_with_the_command_line_and_the_api(
     )
     assert panel.count.text().startswith(f"{result.flagged:,} pixels in {len(result.detections)} objects")
 
-    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path / "window"))
-    analyst.press("Ctrl+E")
-    analyst.settle()
+    analyst.export(tmp_path / "window")
     CliRunner().invoke(
         main,
         [
@@ -81,6 +77,7 @@ def test_the_window_stays_live_during_a_run_and_escape_cancels_it(analyst, stall
     analyst.qtbot.waitUntil(lambda: analyst.window.status.bar.value() > 50)
     assert analyst.window.status.bar.isVisible() and analyst.window.detector.run.text() == "Cancel"
     analyst.click((5, 6))
+    analyst.qtbot.waitUntil(lambda: bool(analyst.display.spectra()))
     assert analyst.display.probes[-1].col == 6
     analyst.press("Esc")
     stalled.set()
@@ -107,7 +104,7 @@ def run_then_close(self, open_demo=Workspace.open_demo):
             print("closing")
             QApplication.closeAllWindows()
     self.runner.scoring.changed.connect(close_if_running)
-    self.message.connect(lambda: self.runner.run())
+    self.scene_shown.connect(lambda: self.runner.run())
     open_demo(self)
 
 Workspace.open_demo = run_then_close
@@ -159,20 +156,6 @@ def test_an_infeasible_c_and_an_empty_region_lose_nothing(analyst):
     assert not panel.notice.isVisible() and not analyst.runner.stale
 
 
-def test_work_comes_back_after_closing(analyst, launch, scene):
-    analyst.press("E")
-    analyst.drag((2, 3), (20, 70))
-    analyst.type(analyst.window.detector.parameters.fields["sigma"], "500")
-    analyst.window.docks["Overlay"].close()
-    analyst.window.close()
-    later = launch()
-    later.open(later.workspace.recent_files[0])
-    assert later.document.recipe == analyst.document.recipe and later.document.recipe.detector.sigma == 500
-    assert not later.window.docks["Overlay"].isVisible() and later.window.docks["Bands"].isVisible()
-    later.press("Ctrl+Z")
-    assert later.document.recipe == hsiviewer.Recipe()
-
-
 def test_the_empty_window_offers_the_demo_and_takes_a_dropped_file(launch, tmp_path, monkeypatch):
     analyst = launch()
     analyst.click(analyst.window.welcome.demo)
@@ -196,14 +179,3 @@ def test_the_empty_window_offers_the_demo_and_takes_a_dropped_file(launch, tmp_p
     )
     analyst.settle()
     assert analyst.document.cube.shape == (9, 9, 20)
-
-
-def test_it_fits_a_small_screen_and_every_control_explains_itself(analyst):
-    window = analyst.window
-    analyst.choose(window.detector.choice, "OSKLAD")
-    analyst.run()
-    assert window.minimumSizeHint().width() <= 1366 and window.minimumSizeHint().height() <= 700
-    for dock in window.docks.values():
-        for control in dock.widget().findChildren((QAbstractButton, QComboBox, QAbstractSlider)):
-            if control.isVisible() and type(control).__name__ != "QScrollBar":
-                assert control.toolTip() or control.parent().toolTip(), control

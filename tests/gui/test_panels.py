@@ -32,6 +32,7 @@ def test_bands_are_switched_by_dragging_and_by_the_water_button(analyst):
     analyst.drag_in_plot(spectrum.plot, (950, height), (1250, height))
     analyst.click(spectrum.drop_water)
     assert sorted(set(range(21)) - set(analyst.run().bands)) == [6, 7, 8, 10, 14, 15]
+    analyst.press("Ctrl+1")
     analyst.drag_in_plot(spectrum.plot, (1050, height), (1250, height))
     assert spectrum.count.text() == "17 of 21 bands"
     analyst.click(spectrum.reset)
@@ -155,7 +156,8 @@ def test_arrow_keys_step_through_the_detections(analyst):
 def test_a_loaded_manual_rule_without_a_score_leaves_the_result_usable(analyst, tmp_path):
     threshold = analyst.run().threshold
     (tmp_path / "recipe.json").write_text('{"rule": "manual"}')
-    analyst.workspace.load_recipe(tmp_path / "recipe.json")
+    analyst.workspace.files.load_recipe(tmp_path / "recipe.json")
+    analyst.settle()
     assert analyst.runner.result.threshold == threshold
     analyst.run()
     assert "needs a score" in analyst.window.detector.notice.text()

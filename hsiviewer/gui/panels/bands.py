@@ -5,7 +5,7 @@ from functools import partial
 from PyQt6.QtCore import QSignalBlocker, Qt
 from PyQt6.QtWidgets import QSlider, QWidget
 
-from hsiviewer.gui.widgets import MARGIN, Choice, add_row, button, form, label, row
+from hsiviewer.gui.widgets import MARGIN, Choice, add_row, button, form, label, named, row
 from hsiviewer.gui.workspace import Workspace
 from hsiviewer.imaging.composite import default_composite, presets
 
@@ -15,11 +15,12 @@ CHANNELS = ("Red", "Green", "Blue")
 
 
 class _BandSlider(QWidget):
-    def __init__(self, tip: str) -> None:
+    def __init__(self, name: str) -> None:
         super().__init__()
         self.slider, self.value = QSlider(Qt.Orientation.Horizontal), label(hint=True)
         self.value.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self.setToolTip(tip)
+        self.slider.setAccessibleName(f"{name} band")
+        self.setToolTip(f"The band shown as {name.lower()}.")
         self.setLayout(row(self.slider, self.value))
 
 
@@ -29,7 +30,7 @@ class BandsPanel(QWidget):
         self._document, self._display = workspace.document, workspace.display
         self._presets: dict[str, tuple[int, ...]] = {}
         self.preset = Choice({}, "A ready-made choice of bands.", self._choose)
-        self.channels = [_BandSlider(f"The band shown as {name.lower()}.") for name in CHANNELS]
+        self.channels = [_BandSlider(name) for name in CHANNELS]
         self.stretch = Choice(
             STRETCHES, "How values become brightness.", lambda name: self._display.set_composite(stretch=name)
         )
@@ -43,7 +44,7 @@ class BandsPanel(QWidget):
         self._captions = [
             add_row(self._form, name, field) for name, field in zip(CHANNELS, self.channels, strict=True)
         ]
-        self._form.addRow("Stretch", row(self.stretch, self.from_view))
+        self._form.addRow("Stretch", row(named(self.stretch, "Stretch"), self.from_view))
         self.setLayout(self._form)
         for index, channel in enumerate(self.channels):
             channel.slider.valueChanged.connect(partial(self._display.set_band, index))

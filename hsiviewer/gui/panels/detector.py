@@ -21,6 +21,7 @@ from hsiviewer.gui.widgets import (
     column,
     form,
     label,
+    named,
     row,
 )
 from hsiviewer.gui.workspace import Workspace
@@ -44,10 +45,20 @@ class DetectorPanel(QWidget):
         )
         self._scroll = QScrollArea()
         self._scroll.setWidgetResizable(True)
+        self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._scroll.setFrameShape(QFrame.Shape.NoFrame)
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         controls = row(self.run, self.live, None, self._status)
-        self.setLayout(column(self.choice, self._advice, self._scroll, self.notice, controls, margin=MARGIN))
+        self.setLayout(
+            column(
+                named(self.choice, "Detector"),
+                self._advice,
+                self._scroll,
+                self.notice,
+                controls,
+                margin=MARGIN,
+            )
+        )
         self._build_form()
         self._document.changed.connect(self._accepted)
         self._runner.scored.connect(self._redraw)
@@ -71,7 +82,7 @@ class DetectorPanel(QWidget):
         )
         self.tile.edited.connect(lambda width: self._attempt(partial(self._document.set, local_tile=width)))
         self.local.setMinimumHeight(self.tile.sizeHint().height())
-        self._layout.addRow(self.local, self.tile)
+        self._layout.addRow(self.local, named(self.tile, "Tile width"))
         page.setLayout(self._layout)
         self._scroll.setWidget(page)
 

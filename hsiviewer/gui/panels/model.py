@@ -9,12 +9,11 @@ from PyQt6.QtWidgets import QWidget
 
 from hsiviewer.analysis.result import FIGURE_LABELS, Result
 from hsiviewer.gui.plots import Plot, band_axis
-from hsiviewer.gui.theme import ACCENT, ALERT
+from hsiviewer.gui.theme import ACCENT, ALERT, GREY
 from hsiviewer.gui.widgets import MARGIN, button, check_box, column, counted, label, row
 from hsiviewer.gui.workspace import Workspace
 
 LEAST_EIGENVALUE = 1e-14
-GREY = "#8a919c"
 
 
 class ModelPanel(QWidget):
@@ -24,10 +23,15 @@ class ModelPanel(QWidget):
         self._names, self.figures, self.verdict = label(hint=True), label(), label(hint=True, wrap=True)
         for text in (self._names, self.figures):
             text.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.weights = Plot("The weight that each band was given, over the background's mean spectrum.")
-        self.convergence = Plot("The bounds on the optimum at each round. The search ends when they meet.")
+        self.weights = Plot(
+            "Band weights", "The weight that each band was given, over the background's mean spectrum."
+        )
+        self.convergence = Plot(
+            "Convergence", "The bounds on the optimum at each round. The search ends when they meet."
+        )
         self.eigenvalues = Plot(
-            "The variance along each direction, relative to the largest. Drag the floor to move it."
+            "Eigenvalues",
+            "The variance along each direction, relative to the largest. Drag the floor to move it.",
         )
         self.floor = self.eigenvalues.handle(ALERT, self._drag_floor, angle=0, text="floor")
         self.floor.setBounds((math.log10(LEAST_EIGENVALUE), -0.3))

@@ -3,7 +3,7 @@
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QSlider, QWidget
 
-from hsiviewer.gui.widgets import MARGIN, Choice, check_box, form, row
+from hsiviewer.gui.widgets import MARGIN, Choice, check_box, form, named, row
 from hsiviewer.gui.workspace import Workspace
 from hsiviewer.imaging.overlay import COLOUR_MAPS
 
@@ -38,7 +38,7 @@ class OverlayPanel(QWidget):
             lambda on: display.set_marks(circles=on),
         )
         layout = form({"Show": self.mode, "Opacity": self.opacity}, MARGIN)
-        layout.addRow("Colours", row(self.colours, self.scale))
+        layout.addRow("Colours", row(named(self.colours, "Colour map"), named(self.scale, "Colour scale")))
         layout.addRow(self.circles)
         self.setLayout(layout)
         display.style_changed.connect(self._redraw)

@@ -6,14 +6,15 @@ from PyQt6.QtCore import QSignalBlocker, Qt
 from PyQt6.QtGui import QColor
 from PyQt6.QtWidgets import QColorDialog, QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
-from hsiviewer.gui.widgets import MARGIN, Choice, button, column, label, row
+from hsiviewer.gui.widgets import MARGIN, Choice, button, column, label, named, row
 from hsiviewer.gui.workspace import Workspace
 from hsiviewer.imaging.region import Role
 
 ROLES = {role: role.capitalize() for role in get_args(Role)}
 ROLE_TIP = (
     "Background is what normal looks like. Targets are examples for the SVM. "
-    "Excluded ground is never learnt from."
+    "Excluded ground is never learnt from. "
+    "Learnt objects are false alarms that weigh heavily in the background."
 )
 
 
@@ -21,18 +22,22 @@ class RegionsPanel(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._document, self._display = workspace.document, workspace.display
-        self.list = QTreeWidget()
+        self.list = named(QTreeWidget(), "Regions")
         self.list.setHeaderLabels(["Name", "Role", "Pixels"])
         self.list.setRootIsDecorated(False)
-        self.list.setMinimumHeight(70)
-        self.list.setToolTip("Double-click a region to rename it. Pixels counts those with data.")
+        self.list.setMinimumHeight(60)
+        self.list.setToolTip(
+            "Double-click a region, or press Enter, to rename it. Pixels counts those with data."
+        )
         self.list.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
         header = self.list.header()
         assert header
         header.setStretchLastSection(False)
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.role = Choice(ROLES, ROLE_TIP, lambda role: self._change("Change role", role=role))
+        self.role = named(
+            Choice(ROLES, ROLE_TIP, lambda role: self._change("Change role", role=role)), "Role"
+        )
         self._colour = button("Colour…", "Change the selected region's colour.", self._pick_colour)
         self.delete = button("Delete", "Delete the selected region.", self._document.delete_selected)
         for small in (self._colour, self.delete):
@@ -46,7 +51,7 @@ class RegionsPanel(QWidget):
             column(self.list, self._hint, row(self.role, self._colour, self.delete), margin=MARGIN)
         )
         self.list.itemSelectionChanged.connect(self._select)
-        self.list.itemDoubleClicked.connect(lambda item: self.list.editItem(item, 0))
+        self.list.itemActivated.connect(lambda item: self.list.editItem(item, 0))
         self.list.itemChanged.connect(self._rename)
         for signal in (
             self._document.changed,

@@ -10,8 +10,9 @@ from PyQt6.QtGui import QColor, QPainterPath
 from PyQt6.QtWidgets import QApplication, QGraphicsPathItem, QWidget
 
 from hsiviewer.algorithms.arrays import Array
-from hsiviewer.gui.plots import Plot, band_axis
-from hsiviewer.gui.theme import CHANNEL_COLOURS
+from hsiviewer.algorithms.departure import runs_of
+from hsiviewer.gui.plots import Plot, band_axis, band_edges, shade
+from hsiviewer.gui.theme import CHANNEL_COLOURS, GREY
 from hsiviewer.gui.widgets import MARGIN, button, column, label, row
 from hsiviewer.gui.workspace import Workspace
 
@@ -21,12 +22,6 @@ TIP = (
 )
 
 
-def _span(low: float, high: float, alpha: int) -> Any:
-    return pg.LinearRegionItem(
-        (low, high), movable=False, brush=QColor(128, 134, 145, alpha), pen=pg.mkPen(None)
-    )
-
-
 class _RangeView(pg.ViewBox):
     """A left drag marks a range rather than panning."""
 
@@ -34,7 +29,7 @@ class _RangeView(pg.ViewBox):
 
     def __init__(self) -> None:
         super().__init__(enableMenu=False)
-        self._marker = _span(0, 0, 110)
+        self._marker = shade(0, 0, GREY, 110)
         self._marker.hide()
         self.addItem(self._marker, ignoreBounds=True)
 
@@ -61,7 +56,7 @@ class SpectrumPanel(QWidget):
         self._axis: Array = np.empty(0)
         self._drawn_for: object = None
         self._view = _RangeView()
-        self.plot = Plot(TIP, self._view)
+        self.plot = Plot("Spectra", TIP, self._view)
         self._view.setMouseEnabled(x=True)
         self._view.swept.connect(
             lambda low, high: document.toggle_bands(
@@ -95,7 +90,7 @@ class SpectrumPanel(QWidget):
         )
         layout.setStretchFactor(self.plot, 1)
         self.setLayout(layout)
-        document.opened.connect(self._set_axis)
+        document.cube_changed.connect(self._set_axis)
         document.changed.connect(self._follow_recipe)
         display.composite_changed.connect(self._place_lines)
         for signal in (display.probes_changed, display.summaries_changed, document.selection_changed):
@@ -149,9 +144,9 @@ class SpectrumPanel(QWidget):
         def curve(values: Array, **style: Any) -> Any:
             return pg.PlotCurveItem(x, np.where(used, values[order], np.nan), connect="finite", **style)
 
-        edges = np.concatenate([x[:1], (x[1:] + x[:-1]) / 2, x[-1:]])
-        for start, stop in _runs(~used):
-            self.plot.draw(_span(edges[start], edges[stop], 45), ignoreBounds=True)
+        edges = band_edges(x)
+        for start, stop in runs_of(~used):
+            self.plot.draw(shade(edges[start], edges[stop], GREY, 45), ignoreBounds=True)
         for index, region in enumerate(document.regions):
             if (summary := self._display.summary(region)) and summary.pixels:
                 colour = self._legible(region.colour)
@@ -162,6 +157,8 @@ class SpectrumPanel(QWidget):
                 low, high = ((summary.mean + sign * summary.spread)[order] for sign in (-1, 1))
                 self.plot.draw(_ribbon(x, low, high, used, colour))
         for probe in probes:
+            if probe.spectrum is None:
+                continue
             self.plot.draw(
                 curve(
                     probe.spectrum,
@@ -181,14 +178,9 @@ class SpectrumPanel(QWidget):
         return QColor(name).darker(135 if QApplication.palette().window().color().lightness() > 128 else 100)
 
 
-def _runs(mask: Array) -> Array:
-    """(start, stop) of each run of true values."""
-    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
-
-
 def _ribbon(x: Array, low: Array, high: Array, used: Array, colour: QColor) -> QGraphicsPathItem:
     path = QPainterPath()
-    for start, stop in _runs(used & np.isfinite(low)):
+    for start, stop in runs_of(used & np.isfinite(low)):
         there = slice(start, stop)
         path.addPath(pg.arrayToQPath(np.r_[x[there], x[there][::-1]], np.r_[low[there], high[there][::-1]]))
     item = QGraphicsPathItem(path)

@@ -9,7 +9,7 @@ import pyqtgraph as pg
 from PyQt6.QtWidgets import QWidget
 
 from hsiviewer.algorithms.detectors.parameters import Slider
-from hsiviewer.analysis.result import Result
+from hsiviewer.analysis.result import Result, readable
 from hsiviewer.errors import InputError
 from hsiviewer.gui.plots import Plot
 from hsiviewer.gui.theme import ACCENT, ALERT
@@ -61,7 +61,9 @@ class ThresholdPanel(QWidget):
             name: add_row(self._form, text, field)
             for (name, field), text in zip(self.fields.items(), ("Rate", "δ", "Score"), strict=True)
         }
-        self.plot = Plot("How many pixels have each score. Drag the line to move the threshold.")
+        self.plot = Plot(
+            "Histogram of scores", "How many pixels have each score. Drag the line to move the threshold."
+        )
         self.line = self.plot.handle(ALERT, self._drag)
         self.line.sigPositionChangeFinished.connect(self._drop)
         self.count, self.notice = label(), Notice()
@@ -112,10 +114,8 @@ class ThresholdPanel(QWidget):
         self._redraw()
 
     def _draw_histogram(self) -> None:
-        self.plot.wipe()
         result = self._runner.result
-        for side in ("left", "bottom"):
-            self.plot.plotItem.showAxis(side, result is not None)
+        self.plot.start(result is not None)
         if result is None:
             return
         ranked = result.ranked
@@ -176,7 +176,7 @@ class ThresholdPanel(QWidget):
         objects = "" if detections is None else f" in {counted(len(detections), 'object')}"
         self.count.setText(
             f"{counted(result.flagged, 'pixel')}{objects}"
-            + ("" if unreachable else f", above {result.threshold:.4g}")
+            + ("" if unreachable else f", above {readable(result.threshold)}")
         )
         if self._dragged_from is None:
             score = min(result.threshold, 1e300)

@@ -1,0 +1,115 @@
+"""A sortable table over columns of numpy arrays, which stays smooth at any length."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from PyQt6.QtCore import QAbstractTableModel, QModelIndex, Qt, pyqtSignal
+from PyQt6.QtWidgets import QHeaderView, QTableView
+
+from hsiviewer.algorithms.arrays import Array
+
+Role = Qt.ItemDataRole
+Headings = Mapping[
+    str, tuple[str, Callable[[Any], str]]
+]  # column name: its heading, and how to write a value
+LEFT, RIGHT = (
+    side | Qt.AlignmentFlag.AlignVCenter for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
+)
+TEXT_WIDTH = 7  # ems
+
+
+class Columns(QAbstractTableModel):
+    def __init__(self, headings: Headings) -> None:
+        super().__init__()
+        self.headings = dict(headings)
+        self.columns: dict[str, Array] = {}
+        self.names: list[str] = []
+        self.order: Array = np.empty(0, int)  # for each row on screen, its place in the columns
+        self._sorting = -1, Qt.SortOrder.AscendingOrder
+
+    def show(self, columns: dict[str, Array]) -> None:
+        self.beginResetModel()
+        self.columns, self.names = columns, [name for name in self.headings if name in columns]
+        column, direction = self._sorting
+        self.order = np.arange(len(columns[self.names[0]]) if columns else 0)
+        if 0 <= column < len(self.names):
+            keys = np.unique(columns[self.names[column]], return_inverse=True)[1]
+            self.order = np.argsort(
+                keys if direction == Qt.SortOrder.AscendingOrder else -keys, kind="stable"
+            )
+        self.endResetModel()
+
+    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
+        self._sorting = column, order
+        self.show(self.columns)
+
+    def rowCount(self, parent: QModelIndex | None = None) -> int:
+        return len(self.order)
+
+    def columnCount(self, parent: QModelIndex | None = None) -> int:
+        return len(self.names)
+
+    def data(self, index: QModelIndex, role: int = Role.DisplayRole) -> Any:
+        name = self.names[index.column()]
+        if role in (Role.DisplayRole, Role.EditRole):
+            return self.headings[name][1](self.columns[name][self.order[index.row()]])
+        return self._alignment(name) if role == Role.TextAlignmentRole else None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        if orientation == Qt.Orientation.Vertical or section >= len(self.names):
+            return None
+        if role == Role.DisplayRole:
+            return self.headings[self.names[section]][0]
+        return self._alignment(self.names[section]) if role == Role.TextAlignmentRole else None
+
+    def _alignment(self, name: str) -> Qt.AlignmentFlag:
+        return RIGHT if self.columns[name].dtype.kind in "iuf" else LEFT
+
+
+class Table(QTableView):
+    chosen = pyqtSignal(int)  # a place in the columns
+
+    def __init__(self, model: Columns, name: str, tip: str, row_height: int = 0) -> None:
+        super().__init__()
+        self.rows = model
+        model.setParent(self)
+        self.setModel(model)
+        self.setAccessibleName(name)
+        self.setToolTip(tip)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.setEditTriggers(QTableView.EditTrigger.DoubleClicked)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        across, down, selection = self.horizontalHeader(), self.verticalHeader(), self.selectionModel()
+        assert across is not None and down is not None and selection
+        across.setResizeContentsPrecision(0)  # measure the visible rows only
+        across.setHighlightSections(False)
+        across.setStretchLastSection(True)
+        down.hide()
+        down.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        down.setDefaultSectionSize(max(row_height, self.fontMetrics().height() + 6))
+        self.sortByColumn(-1, Qt.SortOrder.AscendingOrder)
+        self.setSortingEnabled(True)
+        selection.selectionChanged.connect(self._announce)
+        model.modelReset.connect(self._fit_columns)
+
+    def step(self, rows: int) -> None:
+        self.selectRow(min(max(0, self.currentIndex().row() + rows), self.rows.rowCount() - 1))
+
+    def _announce(self) -> None:
+        if selected := self.selectedIndexes():
+            self.chosen.emit(int(self.rows.order[selected[0].row()]))
+
+    def _fit_columns(self) -> None:
+        """From each column's extremes, since measuring rows would make the widths jump while scrolling."""
+        metrics, icon = self.fontMetrics(), self.iconSize().width()
+        for place, name in enumerate(self.rows.names):
+            (heading, write), values = self.rows.headings[name], self.rows.columns[name]
+            numeric = values.dtype.kind in "iuf" and len(values)
+            texts = [write(values.min()), write(values.max())] if numeric else ["m" * TEXT_WIDTH]
+            widest = max(map(metrics.horizontalAdvance, texts)) + (icon + 8 if icon > 0 and not place else 0)
+            self.setColumnWidth(place, max(widest, metrics.horizontalAdvance(heading)) + 18)

@@ -1,0 +1,204 @@
+"""The window under random actions and hostile cubes. pytest-qt fails a test on any exception in a slot."""
+
+import gc
+import os
+import random
+import weakref
+
+import numpy as np
+import pytest
+from PyQt6.QtCore import QObject, Qt
+from PyQt6.QtTest import QTest
+from PyQt6.QtWidgets import QDialog, QMessageBox, QSlider
+
+import hsiviewer
+from tests.scenes import blend, plant, write_envi
+
+KEYS = (
+    *"VREPDXGBLUCSF1+-",
+    *("Ctrl+R", "Ctrl+Z", "Ctrl+Y", "Down") * 3,
+    *("Esc", "Del", "Up", "Return", "Backspace", "Ctrl+S", "Ctrl+Left"),
+    *(f"Ctrl+{tab}" for tab in range(1, 6)),
+)
+DIALOGS = ("Export", "File Information", "Sweep a Parameter", "Batch", "Go to Pixel", "Bands in Use")
+
+
+class Monkey:
+    def __init__(self, analyst, folder, seed):
+        self.analyst, self.window, self.folder, self.random = (
+            analyst,
+            analyst.window,
+            folder,
+            random.Random(seed),
+        )
+        self.files = [
+            write_envi(folder, plant(blend(rows, cols, bands, dtype="int16"), (9, 9)), name=f"cube{rows}.img")
+            for rows, cols, bands in ((40, 50, 12), (24, 70, 7))
+        ]
+        self.moves = (
+            [self.key] * 12 + [self.drag, self.slide] * 3 + [self.click, self.detector, self.rest] * 2
+        )
+        self.moves += [
+            self.open,
+            self.dialog,
+            self.export,
+            self.mend,
+            self.restore,
+            self.undo_everything,
+            self.select,
+        ]
+
+    def pixel(self):
+        return tuple(self.random.randrange(-3, side + 3) for side in self.analyst.document.cube.shape[:2])
+
+    def key(self):
+        self.analyst.press(self.random.choice(KEYS))
+
+    def drag(self):
+        self.analyst.drag(self.pixel(), self.pixel())
+
+    def click(self):
+        self.analyst.click(
+            self.pixel(),
+            self.random.choice([Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.NoModifier]),
+        )
+
+    def slide(self):
+        sliders = [
+            slider
+            for slider in self.window.findChildren(QSlider)
+            if slider.isVisible() and slider.isEnabled()
+        ]
+        slider = self.random.choice(sliders)
+        slider.setFocus()
+        QTest.keyClick(slider, self.random.choice([Qt.Key.Key_PageUp, Qt.Key.Key_PageDown]))
+
+    def detector(self):
+        self.analyst.document.choose_detector(
+            self.random.choice([name for name in hsiviewer.DETECTORS if name != "skad"])
+        )
+
+    def rest(self):
+        self.analyst.qtbot.wait(self.random.choice([1, 30, 150]))
+
+    def open(self):
+        self.window.choosers.open(self.random.choice([*self.files, self.folder / "work.hsiproj"]))
+
+    def dialog(self):
+        self.window.commands.actions[self.random.choice(DIALOGS)].trigger()
+        self.rest()
+        for dialog in self.window.findChildren(QDialog):
+            dialog.reject()
+        self.window.activateWindow()
+
+    def export(self):
+        if self.window.commands.actions["Export"].isEnabled():
+            self.analyst.workspace.files.export(self.folder / "out", ["scores", "csv", "report"], legend=True)
+
+    def mend(self):
+        self.analyst.workspace.mend(
+            hsiviewer.Mends(bad_bands=self.random.sample(range(9), self.random.randrange(3)))
+        )
+
+    def restore(self):
+        if runs := self.analyst.workspace.history.runs:
+            self.random.choice(
+                [
+                    self.analyst.workspace.restore_run,
+                    lambda run: self.analyst.workspace.history.delete(run.number),
+                ]
+            )(self.random.choice(runs))
+
+    def undo_everything(self):
+        self.analyst.document.history.setIndex(0)
+
+    def select(self):
+        if regions := self.analyst.document.regions:
+            self.analyst.document.select(self.random.randrange(len(regions)))
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("ABUSE_SEEDS", 4))))
+def test_random_actions_leave_no_exception_stale_result_or_thread(launch, answers, tmp_path, seed):
+    analyst = launch()
+    monkey, answers.file = Monkey(analyst, tmp_path, seed), tmp_path / "work.hsiproj"
+    answers.reply = QMessageBox.StandardButton.Discard
+    analyst.open(monkey.files[0])
+    for _ in range(3):
+        analyst.press("Ctrl+R")
+        for _ in range(45):
+            monkey.random.choice(monkey.moves)()
+        analyst.settle()
+        runner, document = analyst.runner, analyst.document
+        assert not runner.previewing
+        if runner.result and not runner.stale:
+            fresh = hsiviewer.detect(document.cube, document.recipe)
+            np.testing.assert_array_equal(runner.overlay.image.scores, fresh.scores)
+            assert runner.overlay.threshold == fresh.threshold
+            assert analyst.window.detections.table.rows.rowCount() == len(fresh.detections)
+    monkey.export()
+    assert analyst.window.close() and not list(tmp_path.glob("out/.writing*"))
+
+
+HOSTILE = {
+    "one pixel": blend(1, 1, 30),
+    "one line": plant(blend(1, 300, 10), (0, 9)),
+    "one column": plant(blend(300, 1, 10), (9, 0)),
+    "one band": plant(blend(20, 30, 1), (9, 9)),
+    "2000 bands": plant(blend(12, 12, 2000), (9, 9)),
+    "all no-data": np.full((9, 9, 5), np.nan),
+    "constant": np.full((9, 9, 5), 7.0),
+}
+
+
+@pytest.mark.parametrize("name", HOSTILE)
+def test_a_hostile_cube_shows_and_either_runs_or_says_why_not(launch, tmp_path, name):
+    analyst = launch()
+    analyst.open(write_envi(tmp_path, HOSTILE[name]))
+    analyst.click((0, 0))
+    analyst.menu("File Information")
+    analyst.dialog.reject()
+    analyst.choose(analyst.window.bands.preset, "Principal components")
+    analyst.runner.run()
+    analyst.settle()
+    if name in ("one pixel", "all no-data", "constant"):
+        assert analyst.runner.result is None and ";" in analyst.window.detector.notice.text()
+        return
+    analyst.window.detections.table.step(1)
+    analyst.workspace.files.export(tmp_path / "out", ["scores", "overlay", "spectra", "report"], legend=True)
+    analyst.settle()
+    assert analyst.workspace.reviewer.explanation and (tmp_path / "out/report.html").exists()
+
+
+@pytest.mark.parametrize("harm", [os.unlink, lambda file: os.truncate(file, 100)])
+def test_a_source_file_that_vanishes_is_reported_and_the_work_can_be_saved(
+    analyst, answers, scene, tmp_path, harm
+):
+    analyst.press("R")
+    analyst.drag((2, 3), (35, 70))
+    result = analyst.run()
+    harm(scene.with_suffix(".img"))
+    analyst.press("V", "Down", "G")
+    analyst.click((5, 5))
+    analyst.display.set_band(0, 9)
+    analyst.document.choose_detector("svdd")
+    analyst.settle()
+    assert (
+        "scene.img has been moved" in analyst.window.detector.notice.text()
+        and analyst.runner.result is result
+    )
+    answers.file = tmp_path / "work.hsiproj"
+    analyst.press("Ctrl+S")
+    assert hsiviewer.Project.load(answers.file).reviews[0].verdict == "confirmed"
+
+
+def test_closed_cubes_are_released(launch, tmp_path):
+    analyst, cubes, widgets = launch(), [], []
+    for index in range(50):
+        analyst.open(write_envi(tmp_path, plant(blend(20, 20, 6, index), (9, 9)), name=f"cube{index}.img"))
+        cubes.append(weakref.ref(analyst.document.cube))
+        analyst.run()
+        analyst.press("Down")
+        analyst.settle()
+        widgets.append(len(analyst.window.findChildren(QObject)))
+    gc.collect()
+    assert [cube() is not None for cube in cubes] == [False] * 49 + [True] and widgets[-1] <= widgets[5]

@@ -1,0 +1,63 @@
+"""What makes the window a finished product, checked on every panel and dialog."""
+
+import pytest
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QAbstractSpinBox,
+    QComboBox,
+    QHeaderView,
+    QLineEdit,
+    QSlider,
+)
+
+import hsiviewer
+
+CONTROLS = (QAbstractButton, QAbstractItemView, QAbstractSpinBox, QComboBox, QLineEdit, QSlider)
+DIALOGS = ["Export", "File Information", "Batch", "Sweep a Parameter", "Shortcuts", "Go to Pixel"]
+
+
+def check_controls(widget):
+    controls = [
+        control
+        for control in widget.findChildren(CONTROLS)
+        if control.isVisible()
+        and not isinstance(control, QHeaderView)
+        and not isinstance(control.parent(), CONTROLS)
+    ]
+    assert controls
+    for control in controls:
+        name = control.accessibleName() or (isinstance(control, QAbstractButton) and control.text())
+        assert name, control
+        assert control.toolTip() or control.parent().toolTip(), name
+        assert control.focusPolicy().value & Qt.FocusPolicy.TabFocus.value, name
+
+
+@pytest.mark.parametrize("detector", [name for name in hsiviewer.DETECTORS if name != "svm"])
+def test_it_fits_a_small_screen_and_every_control_is_named_explained_and_reachable(analyst, detector):
+    window = analyst.window
+    analyst.document.choose_detector(detector)
+    analyst.run()
+    for index in range(window.tabs.count()):
+        analyst.press(f"Ctrl+{index + 1}")
+        assert window.minimumSizeHint().width() <= 1366 and window.minimumSizeHint().height() <= 700
+        for dock in window.docks.values():
+            if dock.widget() is not window.tabs or window.tabs.currentWidget() is not window.model:
+                check_controls(dock.widget())
+
+
+@pytest.mark.parametrize("name", DIALOGS)
+def test_so_does_every_dialog(analyst, name):
+    analyst.document.choose_detector("rx")
+    analyst.run()
+    analyst.menu(name)
+    check_controls(analyst.dialog)
+    assert analyst.dialog.width() <= 1366 and analyst.dialog.height() <= 700
+
+
+def test_no_two_actions_share_a_key_and_all_are_listed(analyst):
+    actions = analyst.window.commands.actions
+    keys = [key.toString() for action in actions.values() for key in action.shortcuts()]
+    analyst.press("F1")
+    assert len(keys) == len(set(keys)) and analyst.dialog.entries["Reject and Learn"] == "L"

@@ -1,0 +1,120 @@
+import hashlib
+import os
+import shutil
+import signal
+import subprocess
+import sys
+
+from PyQt6.QtWidgets import QMessageBox
+
+import hsiviewer
+
+Answer = QMessageBox.StandardButton
+
+KILLED = """
+import sys
+from pathlib import Path
+from PyQt6.QtWidgets import QApplication
+from tests.gui.conftest import Analyst
+from tests.gui.plain_bot import PlainBot
+
+app = QApplication([])
+analyst = Analyst(PlainBot(), Path(sys.argv[1]))
+analyst.open(Path(sys.argv[2]))
+analyst.press("R")
+analyst.drag((2, 3), (35, 70))
+analyst.run()
+analyst.visit(45, 60)
+analyst.note("kept")
+memory = Path(sys.argv[1], "memory")
+analyst.qtbot.waitUntil(lambda: any("kept" in file.read_text() for file in memory.glob("*.hsiproj")))
+print("saved", flush=True)
+app.exec()
+"""
+
+
+def draw(analyst):
+    analyst.press("E")
+    analyst.drag((2, 3), (20, 70))
+
+
+def test_killing_the_process_after_an_automatic_save_loses_nothing(launch, scene, tmp_path):
+    with subprocess.Popen(
+        [sys.executable, "-c", KILLED, tmp_path, scene], stdout=subprocess.PIPE, text=True
+    ) as doomed:
+        try:
+            assert doomed.stdout.readline() == "saved\n"
+            assert not launch().window.recovery.isVisible()  # its window still lives
+        finally:
+            os.kill(doomed.pid, signal.SIGKILL)
+    later = launch()
+    assert "scene.img" in later.window.recovery.text()
+    later.click(later.window.recovery.restore)
+    later.settle()
+    assert later.mask().sum() == 34 * 68 and later.cell((45, 60), "note") == "kept"
+    assert not later.window.recovery.isVisible() and len(list(tmp_path.glob("memory/*.hsiproj"))) == 1
+
+
+def test_closing_with_unsaved_work_asks(analyst, launch, answers, tmp_path):
+    draw(analyst)
+    assert not analyst.window.close() and "Save your work on scene.img" in answers.questions[0]
+    answers.reply = Answer.Save  # and then no file is chosen
+    assert not analyst.window.close()
+    answers.reply = Answer.Discard
+    assert analyst.window.close() and not launch().window.recovery.isVisible()
+    assert not list(tmp_path.glob("memory/*"))
+
+
+def test_looking_and_one_run_are_no_reason_to_ask(analyst, answers):
+    analyst.press("+")
+    analyst.run()
+    assert analyst.window.close() and not answers.questions
+
+
+def test_a_project_keeps_the_view_and_moves_with_its_cube(analyst, launch, answers, scene, tmp_path):
+    draw(analyst)
+    analyst.display.set_composite(bands=(4,), stretch="equalized")
+    analyst.display.set_style(mode="outlines")
+    analyst.display.probe(7, 9, pin=True)
+    analyst.press("+")
+    analyst.window.docks["Overlay"].close()
+    answers.file, answers.reply = tmp_path / "work.hsiproj", Answer.Save
+    assert analyst.window.close()
+    (tmp_path / "moved").mkdir()
+    for file in (scene, scene.with_suffix(".img"), answers.file):
+        shutil.move(file, tmp_path / "moved")
+    later = launch()
+    later.open(tmp_path / "moved/work.hsiproj")
+    assert later.document.recipe == analyst.document.recipe
+    assert (
+        later.display.saved_view() == analyst.display.saved_view()
+        and "row 7 col 9" in later.display.spectra()
+    )
+    assert not later.window.docks["Overlay"].isVisible() and later.window.docks["Bands"].isVisible()
+
+
+def test_a_moved_cube_is_asked_for(analyst, launch, answers, scene, tmp_path):
+    draw(analyst)
+    answers.file = tmp_path / "work.hsiproj"
+    analyst.press("Ctrl+S")
+    scene.with_suffix(".img").rename(tmp_path / "renamed.img")
+    answers.file, answers.reply = scene.rename(tmp_path / "renamed.hdr"), Answer.Open
+    later = launch()
+    later.open(tmp_path / "work.hsiproj")
+    assert "no longer at" in answers.questions[0] and later.document.regions == analyst.document.regions
+    assert later.workspace.keeper.unsaved
+
+
+def test_a_failed_save_says_so_and_keeps_the_window_open(analyst, answers, scene):
+    draw(analyst)
+    answers.file, answers.reply = scene / "work.hsiproj", Answer.Save
+    assert not analyst.window.close() and "Cannot write" in analyst.window.banner.text()
+
+
+def test_work_that_version_0_1_kept_comes_back(launch, scene, tmp_path):
+    files = [scene.with_suffix(".img"), scene]
+    name = hashlib.sha256(repr((files, "scene.img", (60, 80, 21))).encode()).hexdigest()[:24]
+    hsiviewer.Recipe(detector="svdd", seed=5).save(tmp_path / "memory" / f"{name}.json")
+    analyst = launch()
+    analyst.open(scene)
+    assert analyst.document.recipe.seed == 5 and analyst.workspace.keeper.unsaved
