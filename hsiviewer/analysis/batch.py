@@ -88,12 +88,14 @@ def _outcomes(
 
 
 def _distinct(files: Iterable[str | os.PathLike[str]]) -> list[Path]:
-    """Each cube once, though a pattern such as `line*` names both an ENVI header and its data."""
+    """Each cube once, though a pattern such as `line*` names both a header and its data."""
     paths: dict[Path, Path] = {}
     for file in (Path(file).expanduser() for file in files):
         paths.setdefault(real_path(file), file)
-    for header in [path for path in paths if path.suffix.lower() == ".hdr"]:
-        with suppress(InputError):  # it will be reported in its turn
+    for header in [path for path in paths if path.suffix.lower() in (".hdr", ".xml")]:
+        if header not in paths:  # it went as another's companion
+            continue
+        with suppress(Exception):  # a bad file is reported in its turn
             for companion in {*map(real_path, open_cube(header).files)} - {header}:
                 paths.pop(companion, None)
     return list(paths.values())

@@ -1,8 +1,8 @@
 """Running a campaign's files on the workers of a dask.distributed scheduler."""
 
+import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import CancelledError
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,21 +12,18 @@ from hsiviewer.errors import InputError
 from hsiviewer.work import Work
 
 CONNECT_SECONDS = 10
-POLL_SECONDS = 0.2
+POLL_SECONDS = 0.1
 
 
 def run_on_cluster(address: str, job: Job, folders: Mapping[Path, Path], work: Work) -> Iterator[Outcome]:
     """In the order of finishing. The scheduler gives a dead worker's file to another."""
     with _connected(address) as client:
-        from distributed import wait
-
         files = {
             client.submit(job.run, file.absolute(), folder.absolute(), pure=False): file
             for file, folder in folders.items()
         }
         while files:
-            with suppress(TimeoutError, CancelledError):
-                wait(list(files), POLL_SECONDS, "FIRST_COMPLETED")
+            time.sleep(POLL_SECONDS)  # dask's own waits would not notice a cancel
             for future in [future for future in files if future.done()]:
                 file = files.pop(future)
                 yield _outcome(future, file, folders[file])

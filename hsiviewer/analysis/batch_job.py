@@ -3,13 +3,12 @@
 import hashlib
 import threading
 from dataclasses import dataclass, replace
-from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from hsiviewer.analysis.carry import open_for, unplaced
+from hsiviewer.analysis.carry import carry_in_campaign, open_for
 from hsiviewer.analysis.export import MANIFEST, export
 from hsiviewer.analysis.recipe import Recipe
 from hsiviewer.analysis.result import Result
@@ -71,7 +70,9 @@ class Job:
     @property
     def digest(self) -> str:
         """Changes with anything but the file itself that could change its results."""
-        parts = version("hsiviewer"), self.recipe.to_json(), self.kinds, self.model_stamps
+        from hsiviewer import __version__
+
+        parts = __version__, self.recipe.to_json(), self.kinds, self.model_stamps
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
     def finished(self, file: Path, folder: Path) -> Outcome | None:
@@ -100,7 +101,9 @@ class Job:
         if self.recipe.reuse_model:
             result = applied(self.fitted(work.part(0, 0)), cube, work.part(0, 0.9))
         else:
-            recipe, notes = unplaced(self.recipe, cube)
+            recipe, notes = carry_in_campaign(self.recipe, cube)
+            if recipe.detector.needs_targets and not recipe.has("target"):
+                raise InputError("The recipe has no target regions on this scene; reuse its model instead.")
             result = detect(cube, recipe, progress=work.part(0, 0.9).report, cancel=work.cancel)
             result = replace(result, fit_notes=(*notes, *result.fit_notes))
         clear_scratch(folder)

@@ -9,6 +9,7 @@ import numpy as np
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.analysis.recipe import Recipe
 from hsiviewer.analysis.scene import Scene
+from hsiviewer.analysis.selection import chosen_bands
 from hsiviewer.errors import InputError
 from hsiviewer.formats import open_cube
 from hsiviewer.formats.files import is_among
@@ -16,7 +17,9 @@ from hsiviewer.formats.placing import outlines, shapes_on
 from hsiviewer.formats.region_features import listed
 from hsiviewer.imaging.cube import Cube, band_ranges
 from hsiviewer.imaging.mends import Mends
-from hsiviewer.imaging.region import Region
+from hsiviewer.imaging.region import Region, covered
+
+AMPLE_BACKGROUND = 3000  # pixels
 
 
 def open_for(recipe: Recipe, path: str | os.PathLike[str]) -> Cube:
@@ -51,13 +54,14 @@ def carry(recipe: Recipe, cube: Cube) -> tuple[Recipe, list[str]]:
     carried = recipe.changed(
         mends=mends, bands=bands or None, keep_flagged=recipe.keep_flagged and bands == recipe.bands
     )
+    carried = _within_limits(carried, cube, notes)
     return _with_regions(carried, regions, notes).on(cube), notes
 
 
-def unplaced(recipe: Recipe, cube: Cube) -> tuple[Recipe, list[str]]:
-    """For a campaign, in which a recipe that names no scene cannot be taken to mean this one."""
+def carry_in_campaign(recipe: Recipe, cube: Cube) -> tuple[Recipe, list[str]]:
+    """As `carry`, but among many files a recipe that names no scene cannot be taken to mean this one."""
     if recipe.scene:
-        return recipe, []
+        return carry(recipe, cube)
     notes = []
     if recipe.regions or recipe.mends.masked:
         notes.append("The recipe does not name the scene that its areas belong to, so they were left out.")
@@ -67,6 +71,20 @@ def unplaced(recipe: Recipe, cube: Cube) -> tuple[Recipe, list[str]]:
     return _with_regions(
         recipe.changed(mends=recipe.mends.model_copy(update={"masked": None})), (), notes
     ), notes
+
+
+def _within_limits(recipe: Recipe, cube: Cube, notes: list[str]) -> Recipe:
+    """A budget of more bands than there are would stop the run."""
+    detector = recipe.detector
+    for name in [name for name, value in detector if value and detector.most(name, {}, cube.shape[2])]:
+        value = getattr(detector, name)
+        most = detector.most(name, {}, len(chosen_bands(cube.mended(recipe.mends), recipe)))
+        if most and value > most:
+            notes.append(
+                f"{detector.label(name)} was lowered from {value} to {most}, all that this file has."
+            )
+            recipe = recipe.with_parameters(**{name: most})
+    return recipe
 
 
 def _with_regions(recipe: Recipe, regions: Sequence[Region], notes: list[str]) -> Recipe:
@@ -129,9 +147,15 @@ def _regions(regions: Sequence[Region], scene: Scene, cube: Cube, notes: list[st
     # A flight line fills little of its grid, and a region on the fill would stop the run.
     valid = cube.valid_mask()
     kept = [region for region in placed if valid[region.mask(cube.shape)].any()]
+    drawn, left = covered(regions, "background", scene.shape), covered(kept, "background", cube.shape) & valid
+    if left.sum() < min(drawn.sum() / 2, AMPLE_BACKGROUND):  # a sliver would make a poor model
+        kept = [region for region in kept if region.role != "background"]
     for outcome, names in (
         ("carried over by map position", [region.name for region in kept]),
-        ("left out, as they miss this scene", [region.name for region in placed if region not in kept]),
+        (
+            "left out, as too little of them is on this scene",
+            [region.name for region in placed if region not in kept],
+        ),
     ):
         if names:
             notes.append(f"Regions of {scene.name} {outcome}: {listed(names)}.")

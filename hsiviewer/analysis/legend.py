@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
+from hsiviewer.analysis.result import readable
 from hsiviewer.imaging.overlay import Overlay, palette
 
 LEAST_WIDTH = 360
@@ -22,7 +23,9 @@ class Legend:
     def of(cls, overlay: Overlay, detector: str) -> "Legend":
         colours, (low, high) = palette(overlay.style.colour_map), overlay.score_range
         rule = (
-            f"flagged above {overlay.threshold:.4g}" if np.isfinite(overlay.threshold) else "nothing flagged"
+            f"flagged above {readable(overlay.threshold)}"
+            if np.isfinite(overlay.threshold)
+            else "nothing flagged"
         )
         caption = f"{detector} score, {rule}"
         if overlay.style.mode != "heat":
@@ -30,7 +33,7 @@ class Legend:
         place = (
             float(overlay.position(np.array([overlay.threshold]))[0]) if overlay.threshold < high else None
         )
-        return cls(colours, [(0, f"{low:.4g}"), (1, f"{high:.4g}")], place, caption)
+        return cls(colours, [(0, readable(low)), (1, readable(high))], place, caption)
 
     def below(self, picture: Array) -> Array:
         """The RGBA picture, with the legend on a strip beneath so that it hides nothing."""

@@ -3,7 +3,6 @@
 import base64
 import io
 from contextlib import suppress
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +27,8 @@ USUAL_SAMPLE = 500
 def write_report(path: Path, contents: Contents) -> None:
     from jinja2 import Environment, StrictUndefined
 
+    from hsiviewer import __version__
+
     result = contents.result
     pages = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     pages.filters |= {"figure": readable, "embedded": _embedded}
@@ -35,7 +36,7 @@ def write_report(path: Path, contents: Contents) -> None:
     page = pages.from_string(resource("report.html").read_text("utf-8")).render(
         result=result,
         cube=result.cube,
-        version=version("hsiviewer"),
+        version=__version__,
         picture=_picture(contents),
         legend=Legend.of(contents.overlay, result.recipe.detector.title),
         cards=_cards(contents),

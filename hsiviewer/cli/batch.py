@@ -1,3 +1,4 @@
+import logging
 import sys
 from collections import Counter
 from dataclasses import asdict
@@ -38,6 +39,7 @@ def batch(
 
     Run the same command again to resume: finished files are not redone.
     """
+    logging.getLogger("distributed.client").disabled = True  # it adds a traceback to a lost scheduler
     recipe = Recipe.load(recipe_file)
     with progress_bar("Running") as work:
         outcomes = run_batch(

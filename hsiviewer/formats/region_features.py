@@ -55,7 +55,7 @@ def as_regions(path: Path, features: Sequence[Feature], cube: Cube) -> tuple[lis
         if shapes:
             look = described(group[0].attributes, name, number)
             regions.append(Region.model_validate(look | {"name": name, "shapes": shapes}))
-        elif len(usable):
+        elif len(usable) or name not in shapeless:
             outside.append(name)
     notes = [
         f"Skipped in {path.name}, {reason}: {listed(names)}."

@@ -75,20 +75,22 @@ def _read_values(path: Path, cube: Cube) -> tuple[Array, str]:
 
     if path.suffix.lower() in (".mat", ".npy"):
         return np.nan_to_num(_read_array(path, cube)), ""
+    unreadable = InputError(
+        f"{path.name} is not a readable mask or region file; "
+        "save it as TIFF, PNG, GeoPackage, GeoJSON, a shapefile or ENVI ROI XML."
+    )
     try:
         with quiet_gdal(), DatasetReader(path.absolute(), driver=DRIVERS) as dataset:
             return _from_dataset(path, dataset, cube), dataset.tags().get(TAG, "")
     except InputError:
         raise
     except (RasterioError, CPLE_BaseError, ValueError):
-        pass
+        if path.suffix.lower() in (".tif", ".tiff", ".png"):
+            raise unreadable from None
     try:
         image = open_cube(path)  # ENVI, which GDAL can misread
     except InputError:
-        raise InputError(
-            f"{path.name} is not a readable mask or region file; "
-            "save it as TIFF, PNG, GeoPackage, GeoJSON, a shapefile or ENVI ROI XML."
-        ) from None
+        raise unreadable from None
     _check_bands(path, image.shape[2])
 
     def read_window(rows: slice, cols: slice) -> Array:

@@ -2,6 +2,8 @@
 
 import errno
 import io
+import shutil
+import tempfile
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -60,9 +62,12 @@ def write_layer(path: Path, name: str, layer: Layer) -> None:
             write_to(memory := io.BytesIO())
             path.write_bytes(memory.getbuffer())
             return
-        write_to(str(path))
-        if not _arrived(path, layer):
-            raise ValueError(path)
+        with tempfile.TemporaryDirectory() as folder:
+            write_to(str(draft := Path(folder, f"layer{path.suffix}")))
+            if not _arrived(draft, layer):
+                raise ValueError(path)
+            for part in draft.parent.iterdir():
+                path.with_suffix(part.suffix).write_bytes(part.read_bytes())
 
 
 def _arrived(shapefile: Path, layer: Layer) -> bool:
@@ -84,8 +89,7 @@ def read_layers(path: Path) -> list[Layer]:
     # GDAL goes by content, and would follow a file of another kind to wherever that points.
     if not first_bytes(path, 16).startswith(SIGNATURES[path.suffix.lower()]):
         raise damaged
-    with _ogr(damaged):
-        source = str(path.absolute())
+    with _ogr(damaged), _plainly_named(path) as source:
         found = [read(source, layer=name, force_2d=True) for name, kind in list_layers(source) if kind]
         return [
             Layer(
@@ -96,11 +100,24 @@ def read_layers(path: Path) -> list[Layer]:
 
 
 @contextmanager
-def _ogr(failure: Exception) -> Iterator[None]:
-    from pyogrio.errors import DataLayerError, DataSourceError
+def _plainly_named(path: Path) -> Iterator[str]:
+    """pyogrio takes "!" for the way into an archive, so such a file is read from a copy."""
+    if "!" not in str(path.absolute()):
+        yield str(path.absolute())
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        for part in path.parent.iterdir():
+            if part.stem == path.stem and part.is_file():
+                shutil.copyfile(part, Path(folder, f"layer{part.suffix}"))
+        yield str(Path(folder, f"layer{path.suffix}"))
 
+
+@contextmanager
+def _ogr(failure: Exception) -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="ignore"):  # of layers without a coordinate system
             yield
-    except (DataLayerError, DataSourceError, ValueError):
+    except (OSError, MemoryError):
+        raise
+    except Exception:  # pyogrio has no one kind of error for a damaged file
         raise failure from None

@@ -146,6 +146,13 @@ def test_a_reused_model_keeps_its_threshold_checks_the_bands_and_replays():
         assert Path("again", name).read_bytes() == Path("out/next", name).read_bytes()
 
 
+def test_examples_that_stay_behind_call_for_reuse():
+    target = Region(role="target", shapes=[Rectangle(top=20, left=5, bottom=21, right=6)])
+    recipe = detect(line("own"), "svm", target=target).recipe
+    assert "reuse its model" in run_batch([line("next", 1)], recipe, "out")[0].message
+    assert statuses(["next.hdr"], recipe, "out", reuse_model=True) == ["done"]
+
+
 @pytest.mark.parametrize("name", [name for name in DETECTORS if name != "svm"])
 def test_every_model_can_be_reused(name):
     fitted = detect(line("own"), name, background=FIELD)
@@ -188,18 +195,16 @@ def test_a_cluster_gives_the_same_results_though_a_worker_dies(tmp_path):
 
         files._swap = dying
 
-    with (
-        distributed.LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard": False},
-            local_directory=tmp_path,
-        ) as cluster,
-        distributed.Client(cluster) as client,
-    ):
-        client.run(die_in_the_first_export)
+    with distributed.LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        local_directory=tmp_path,
+        scheduler_kwargs={"dashboard": False},
+    ) as cluster:
+        with distributed.Client(cluster) as client:
+            client.run(die_in_the_first_export)
         for reuse in (False, True):
             options = {"reuse_model": reuse, "scheduler": cluster.scheduler_address}
             assert statuses([*files, "gone.hdr"], recipe, "out", **options) == ["done"] * 3 + ["failed"]

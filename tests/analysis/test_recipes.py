@@ -86,8 +86,9 @@ def test_regions_go_by_map_position_and_clouds_stay_behind():
     [field] = result.recipe.regions
     np.testing.assert_array_equal(field.mask(CUBE.shape), area(CUBE.shape, slice(10), slice(20)))
     assert not np.isnan(result.scores).any()
-    for said in ("by map position: 'Field'", "miss this scene: 'Pond'", "mask of invalid pixels"):
+    for said in ("by map position: 'Field'", "on this scene: 'Pond'", "mask of invalid pixels"):
         assert said in " ".join(result.notes)
+    assert not carry(recipe, on_map(blend(seed=1), east=56))[0].regions  # only a sliver of the field is on it
 
 
 def test_without_maps_regions_are_left_out_of_another_scene_of_the_same_size():
@@ -114,6 +115,12 @@ def test_chosen_bands_go_by_wavelength(wavelengths, bands):
     )
     carried, notes = carry(recipe, other)
     assert carried.bands == bands and bool(notes) == (bands != recipe.bands)
+
+
+def test_a_band_budget_shrinks_to_fit_another_file():
+    recipe = detect(CUBE, "osklad", kernel="linear", budget=15, max_samples=50).recipe
+    result = detect(blend(bands=12, seed=1), recipe)
+    assert result.settings["budget"] == 12 and "from 15 to 12" in result.notes[0]
 
 
 def envi_scene():

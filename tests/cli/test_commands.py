@@ -70,7 +70,7 @@ def test_info_and_detectors():
             "detect scene.hdr --detector svdd --C 0.0001 --out out",
             "infeasible with 1,000 training pixels; raise it to at least 0.001",
         ),
-        ("detect scene.hdr --sigma wide --out out", "sigma should be a valid number"),
+        ("detect scene.hdr --detector svdd --sigma wide --out out", "sigma should be a valid number"),
         ("detect scene.hdr --bands 0-5 --out out", "count from 1"),
         ("detect scene.hdr --background scene.hdr --out out", "mask"),
         ("detect scene.hdr --recipe gone.json --out out", "gone.json cannot be read"),

@@ -69,7 +69,7 @@ def geojson(path, features, **members):
 @pytest.mark.parametrize("suffix", SUFFIXES)
 @pytest.mark.parametrize("cube", [MAPPED, PLAIN], ids=["mapped", "plain"])
 def test_names_colours_roles_and_pixels_round_trip(tmp_path, cube, suffix):
-    path = tmp_path / f"regions{suffix}"
+    path = tmp_path / "é #1!" / f"regions{suffix}"
     if cube is PLAIN and suffix == ".geojson":
         with pytest.raises(InputError, match="GeoJSON needs a coordinate system"):
             write_regions(path, REGIONS, cube)
