@@ -22,7 +22,7 @@ __all__ = ["DEFAULT_DETECTOR", "DETECTORS", "Detector", "make_detector"]
 DETECTORS: dict[str, type[Detector]] = {
     kind.name: kind for kind in (Auto, KernelRx, Rx, LocalRx, KernelMean, Svdd, Skad, Osklad, Svm)
 }
-DEFAULT_DETECTOR = KernelRx.name
+DEFAULT_DETECTOR = Auto.name
 
 
 def make_detector(name: str, /, **parameters: Any) -> Detector:

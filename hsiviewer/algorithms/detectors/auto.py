@@ -27,23 +27,30 @@ VOUCHED_PIXELS = 1000
 TILE_PIXELS = 384**2  # large, since every tile reads its margin too
 FARTHEST = 1e15  # in standard deviations; its square still fits float32
 
+# Accuracy is flat around each of these; docs/accuracy.md says how they were chosen.
 COMPONENTS = 8
-RIDGE = 3e-3  # of the largest variance, so that weak components are not whitened into noise
-LIKEST = 4
 SHAPE_COMPONENTS = 3
-RADII = (0.25, 0.375, 0.5, 0.625)  # these two are shares of the object size
-PEAK_LENGTH = 0.6
+RIDGE = 1e-3  # of the largest variance, so that weak components are not whitened into noise
+RADII = (0.5, 0.75, 1.0, 1.25)  # in object sizes
+POINTS_A_CIRCLE = 16
+LIKEST = 4
+ALIKE = 0.7  # spectra that are nearer than this, once whitened, are much the same
+BLUR = np.array([1.0, 6.0, 1.0])  # the dim rim of an object belongs to it
+RARITY_IN_SHAPE = 0.5
 SHAPE_WEIGHT = 0.6
 WIDE_WEIGHT = 0.2
-SPIKE_WEIGHT = 0.25
-RARITY_WEIGHT = 0.0
-SPIKE_REACH = 2
-BLUR = np.array([1.0, 6.0, 1.0])
-K0 = 1.0
-A0 = 1.0
+SPIKE_WEIGHT = 2.0
+RARITY_WEIGHT = 0.04
 
 
 class Auto(Detector):
+    """The sum of three kinds of evidence, each for objects of another size.
+
+    Objects: compact peaks of contrast with the surroundings, discounted where all around is cluttered.
+    Spikes: an RX distance above that of every neighbour, as a target smaller than a pixel gives.
+    Rarity: a little of the RX distance itself, so that strange ground shows however wide it is.
+    """
+
     name = "auto"
     title = "Automatic"
     advice = "The first choice: it finds compact objects unlike their surroundings, with nothing to tune."
@@ -52,13 +59,13 @@ class Auto(Detector):
     object_size: Annotated[
         int,
         Field(
-            ge=4,
-            le=200,
+            ge=2,
+            le=100,
             title="Largest object",
-            description="The width in pixels of the largest objects sought. Wider ones count as ground.",
+            description="The width in pixels of the largest objects sought. Much wider ones count as ground.",
         ),
-        Slider(4, 100),
-    ] = 24
+        Slider(2, 100),
+    ] = 12
 
     def sample_limit(self) -> int:
         return SAMPLE_PIXELS
@@ -71,14 +78,14 @@ class Auto(Detector):
         whitening = (axes / np.sqrt(variances + RIDGE * variances[0]))[:, :COMPONENTS]
 
         def condense(spectra: Array) -> Array:
-            """The whitened components, then the Mahalanobis distance in units of its usual value."""
+            """The whitened components, then the rarity: the RX distance in units of its usual value."""
             with np.errstate(all="ignore"):
                 deviation = distance.deviation(spectra)
                 rarity = np.sqrt(distance.of_deviation(deviation) / distance.rank)
-                columns = np.column_stack([deviation @ whitening.astype(deviation.dtype), rarity])
-            return np.fmin(columns, FARTHEST).clip(-FARTHEST).astype(np.float32)
+                features = np.column_stack([deviation @ whitening.astype(deviation.dtype), rarity])
+            return np.asarray(np.fmin(features, FARTHEST).clip(-FARTHEST), np.float32)
 
-        scorer = _Scorer(self.object_size, condense, condense(training.vouched(VOUCHED_PIXELS))[:, :-1])
+        scorer = _Scorer(self.object_size, condense, condense(training.vouched(VOUCHED_PIXELS)))
         diagnostics = Diagnostics(
             moments.count,
             training_pixels=sample.pixels,
@@ -94,15 +101,21 @@ class Auto(Detector):
 class _Scorer:
     size: int
     condense: Callable[[Array], Array]
-    vouched: Array  # (n, components)
+    vouched: Array  # (n, features)
 
     @property
-    def peak_length(self) -> int:
-        return round(PEAK_LENGTH * self.size)
+    def longer(self) -> int:
+        """A path this long does not fit inside an object."""
+        return self.size + 1
+
+    @property
+    def wide(self) -> int:
+        return 2 * self.size
 
     @property
     def halo(self) -> int:
-        return self.size + REGROWTH + self.peak_length + REGROWTH + len(BLUR) // 2
+        """The longest chain is shape, then its peaks, then the blur."""
+        return self.wide + REGROWTH + self.longer + REGROWTH + len(BLUR) // 2
 
     def __call__(self, block: Block) -> Array:
         if not block.condensed:
@@ -110,31 +123,38 @@ class _Scorer:
             block = replace(block, values=values.reshape(*block.valid.shape, -1))
         planes = np.ascontiguousarray(np.moveaxis(block.values, 2, 0))
         components, rarity = planes[:-1], planes[-1] * block.valid
-        objects = self._objects(components, block)[block.core][block.wanted]
-        spikes = (rarity / highest(rarity, square(SPIKE_REACH)).clip(1) - 1).clip(0)
-        points = (SPIKE_WEIGHT * spikes + RARITY_WEIGHT * rarity)[block.core][block.wanted]
-        return np.asarray(objects * self._novelty(block.spectra[:, :-1]) + points)
+        objects = self._objects(components, rarity, block.valid, block.usable)[block.core][block.wanted]
+        rest = (SPIKE_WEIGHT * _spikes(rarity) + RARITY_WEIGHT * rarity)[block.core][block.wanted]
+        return np.asarray(objects * self._novelty(block.spectra) + rest)
 
-    def _objects(self, components: Array, block: Block) -> Array:
-        valid = block.valid
-        ring = circles([share * self.size for share in RADII], 16)
-        contrast = distance_to_likest(components, block.usable, ring, LIKEST)
+    def _objects(self, components: Array, rarity: Array, valid: Array, usable: Array) -> Array:
+        around = circles([share * self.size for share in RADII], POINTS_A_CIRCLE)
+        contrast = distance_to_likest(components, usable, around, LIKEST)
+        # Contrast misses the middle of a wide object, and one of many alike. Shape does not.
         extremes = [
-            prominence(plane, valid, self.size) + prominence(-plane, valid, self.size)
-            for plane in components[:SHAPE_COMPONENTS]
+            prominence(component, valid, self.wide) + prominence(-component, valid, self.wide)
+            for component in components[:SHAPE_COMPONENTS]
         ]
-        shape = np.linalg.norm(extremes, axis=0)
-        peaks = prominence(contrast + SHAPE_WEIGHT * shape, valid, self.peak_length) + WIDE_WEIGHT * shape
-        clutter = np.exp(weighted_mean(np.log1p(contrast / K0), valid, np.ones(self.size | 1)))
+        shape = np.linalg.norm([*extremes, RARITY_IN_SHAPE * prominence(rarity, valid, self.wide)], axis=0)
+        peaks = prominence(contrast + SHAPE_WEIGHT * shape, valid, self.longer) + WIDE_WEIGHT * shape
+        # A geometric mean, so that a strong object does not count as its own clutter.
+        clutter = np.exp(weighted_mean(np.log1p(contrast / ALIKE), valid, np.ones(self.wide + 1)))
         return np.asarray(weighted_mean(peaks, valid, BLUR) / clutter)
 
-    def _novelty(self, points: Array) -> Array | float:
-        """From 0 for a spectrum that the user has called background, toward 1 far from all such."""
+    def _novelty(self, features: Array) -> Array | float:
+        """From 0 for a spectrum that the user has called ordinary, toward 1 far from all such."""
         if not len(self.vouched):
             return 1.0
-        halves, distances = squared_norms(self.vouched) / 2, np.empty(len(points))
-        for span in spans(len(points), 256):
-            nearness = points[span] @ self.vouched.T
+        halves, nearest = squared_norms(self.vouched) / 2, np.empty(len(features), int)
+        for span in spans(len(features), 128):
+            nearness = features[span] @ self.vouched.T
             nearness -= halves
-            distances[span] = np.linalg.norm(points[span] - self.vouched[nearness.argmax(axis=1)], axis=1)
-        return distances / (A0 + distances)
+            nearest[span] = nearness.argmax(axis=1)
+        distances = np.sqrt(squared_norms(features - self.vouched[nearest]))
+        return distances / (ALIKE + distances)
+
+
+def _spikes(rarity: Array) -> Array:
+    """The share by which a pixel tops a square around it. The wider square lets a target straddle pixels."""
+    fence = np.minimum(highest(rarity, square(1)), highest(rarity, square(2)))
+    return np.asarray((rarity / fence.clip(1) - 1).clip(0))

@@ -1,0 +1,137 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+from scipy.ndimage import binary_dilation, gaussian_filter
+from sklearn.metrics import roc_auc_score
+
+import hsiviewer
+from hsiviewer.algorithms.detectors.base import Block
+from hsiviewer.imaging.blocks import whole
+from hsiviewer.imaging.demo import demo_cube
+from hsiviewer.imaging.demo_spectra import TARGETS
+from tests.scenes import area, blend, plant
+
+RIPPLES = [150 * np.sin(pitch * np.arange(20)) for pitch in (1.3, 2.1)]
+
+
+def landscape(rows=110, cols=120, bands=20):
+    """Ground that changes smoothly, as real ground does."""
+    smooth = gaussian_filter(blend(rows, cols, bands), (3, 3, 0))
+    return smooth + np.random.default_rng(1).normal(0, 2, smooth.shape)
+
+
+def test_it_is_the_default():
+    assert hsiviewer.detect(blend()).recipe.detector.name == hsiviewer.Recipe().detector.name == "auto"
+
+
+def test_an_object_outranks_a_road_and_a_field_of_its_own_material():
+    cube = landscape()
+    thing = area(cube.shape, slice(20, 24), slice(90, 95))
+    ground = area(cube.shape, slice(60, 62)) | area(cube.shape, slice(75, None), slice(40))
+    cube[thing | ground] += RIPPLES[0]
+    auto, rx = (hsiviewer.detect(cube, name).scores for name in ("auto", "rx"))
+    assert auto[thing].min() > auto[ground].max()
+    assert rx[thing].min() < rx[ground].max()
+
+
+def test_the_size_hint_raises_a_wide_object_and_keeps_a_small_one():
+    cube = landscape(180, 180)
+    wide, small = (area(cube.shape, span, span) for span in (slice(100, 130), slice(30, 35)))
+    cube[wide | small] += RIPPLES[0]
+    usual, hinted = (hsiviewer.detect(cube, object_size=size).scores for size in (12, 30))
+    assert np.median(hinted[wide]) > 2 * np.median(usual[wide])
+    assert hinted[wide | small].min() > hinted[~binary_dilation(wide | small, np.ones((3, 3)))].max()
+
+
+def test_ground_of_any_width_is_flagged_if_it_is_unlike_the_drawn_background():
+    cube = landscape()
+    cube[60:] += RIPPLES[0]
+    mask = hsiviewer.detect(cube, background=area(cube.shape, slice(40))).mask
+    assert mask[60:].all() and mask[:40].mean() < 0.005
+
+
+@pytest.mark.parametrize("role", ["background", "learnt"])
+def test_a_material_called_ordinary_falls_behind(role):
+    cube = landscape()
+    shown, twin, other = (area(cube.shape, slice(top, top + 3), slice(50, 53)) for top in (10, 55, 90))
+    cube[shown | twin] += 2 * RIPPLES[0]
+    cube[other] += RIPPLES[1]
+    regions = {role: shown if role == "learnt" else [shown, area(cube.shape, slice(40))]}
+    before, after = hsiviewer.detect(cube).scores, hsiviewer.detect(cube, **regions).scores
+    assert before[twin].mean() > before[other].mean()
+    assert after[other].min() > np.median(after[twin])
+
+
+@pytest.mark.parametrize("size", [2, 5, 12])
+def test_blocks_leave_no_seams(size):
+    cube = plant(landscape(150, 160), (49, 53), (100, 106))
+    cube[70:85, 40:60] = cube[::17, ::13] = np.nan
+    excluded = area(cube.shape, slice(95, 105), slice(30, 70))
+    one, many = (
+        hsiviewer.detect(cube, object_size=size, exclude=excluded, block_pixels=side**2).scores
+        for side in (200, 40)
+    )
+    np.testing.assert_allclose(many, one, atol=1e-4, rtol=1e-4)
+
+
+def test_a_border_of_no_data_is_like_the_edge_of_the_scene():
+    cube = landscape(60, 70)
+    framed = np.pad(cube, [(9, 30), (30, 2), (0, 0)], constant_values=np.nan)
+    got = hsiviewer.detect(framed).scores[9:-30, 30:-2]
+    np.testing.assert_allclose(got, hsiviewer.detect(cube).scores, atol=1e-4, rtol=1e-4)
+
+
+def test_its_model_scores_plain_spectra_too():
+    cube, everywhere = landscape(40, 50), np.ones((40, 50), bool)
+    result = hsiviewer.detect(cube)
+    scores = result.model.score(Block(cube, everywhere, everywhere, whole(cube.shape), everywhere))
+    np.testing.assert_allclose(scores, result.scores.ravel(), atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "shape", [(1, 200, 20), (200, 1, 20), (30, 40, 1), (30, 40, 2), (5, 6, 300)], ids=str
+)
+def test_degenerate_cubes(shape):
+    spot = shape[0] // 2, shape[1] // 2
+    scores = hsiviewer.detect(plant(blend(*shape), spot, strength=5000)).scores
+    assert np.isfinite(scores).all() and scores[spot] == scores.max()
+
+
+def test_a_wild_value_tops_the_map_and_spoils_nothing_far_from_it():
+    cube = plant(landscape().astype(np.float32), (90, 100))
+    cube[10, 10] = 1e12
+    scores = hsiviewer.detect(cube).scores
+    assert np.isfinite(scores).all() and scores[10, 10] == scores.max()
+    assert scores[90, 100] == scores[12:].max()
+
+
+def test_a_tile_is_never_held_with_all_its_bands():
+    cube = np.tile(blend(20, 380, 150, dtype="float32"), (19, 1, 1))
+    tracemalloc.start()
+    hsiviewer.detect(cube)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 0.75 * cube.nbytes
+
+
+@pytest.fixture(scope="module")
+def demo():
+    cube = demo_cube()
+    return cube.read(whole(cube.shape), cube.good_bands), cube.truth, cube.good_bands
+
+
+@pytest.mark.parametrize("fraction", [0.05, 0.1, 0.3])
+def test_it_does_not_lose_to_rx_on_targets_smaller_than_a_pixel(demo, fraction):
+    spectra, planted, bands = demo[0].copy(), *demo[1:]
+    free = np.flatnonzero(~binary_dilation(planted, iterations=3))
+    sites = np.unravel_index(np.random.default_rng(0).choice(free, 40, replace=False), planted.shape)
+    spectra[sites] += fraction * (np.tile(list(TARGETS.values()), (10, 1))[:, bands] - spectra[sites])
+    implanted = area(planted.shape, *sites)
+
+    def merits(name):
+        scores = hsiviewer.detect(spectra, name).scores
+        found = scores[implanted] > np.quantile(scores[~planted & ~implanted], 1 - 1e-3)
+        return round(roc_auc_score(implanted[~planted], scores[~planted]), 3), found.mean()
+
+    assert np.greater_equal(merits("auto"), merits("rx")).all()
