@@ -98,20 +98,26 @@ class SceneTraining:
         )
         if not len(self.learnt):
             return ground
-        learnt = Moments.of(self.engine.spectra(self._learnt_pixels(POOL)))
+        learnt = Moments.of(self._learnt_among(self._sample(self.ground, POOL, POOL).pool, POOL)[1])
         count = max(1, ground.count * learnt.count // POOL)
         return ground + Moments(count, learnt.mean, learnt.scatter * (count / learnt.count))
 
     def _with_learnt(self, sample: Sample) -> Sample:
         if not len(self.learnt):
             return sample
-        pixels = self._learnt_pixels(len(sample.pixels))
+        pixels, spectra = self._learnt_among(sample.spectra, len(sample.spectra))
         kept = len(sample.pixels) - len(pixels)
         return Sample(
-            np.vstack([sample.spectra[:kept], self.engine.spectra(pixels)]),
+            np.vstack([sample.spectra[:kept], spectra]),
             np.concatenate([sample.pixels[:kept], pixels]),
-            np.vstack([sample.pool, self.engine.spectra(self._learnt_pixels(len(sample.pool)))]),
+            np.vstack([sample.pool, self._learnt_among(sample.pool, len(sample.pool))[1]]),
         )
+
+    def _learnt_among(self, ground: Array, among: int) -> tuple[Array, Array]:
+        """Pixels and spectra. Half are mixed with other ground, as that material is elsewhere in the scene."""
+        pixels, random = self._learnt_pixels(among), np.random.default_rng(self.seed)
+        beneath, shares = random.choice(ground, len(pixels)), random.uniform(0.6, 1.4, (len(pixels), 1))
+        return pixels, beneath + shares.clip(max=1) * (self.engine.spectra(pixels) - beneath)
 
     def _learnt_pixels(self, among: int) -> Array:
         """Repeated, so that each learnt object counts as a common kind of ground, however small it is."""
