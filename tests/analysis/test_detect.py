@@ -112,9 +112,9 @@ def test_detections_are_8_connected_and_ranked():
         (CUBE * np.nan, {}, "varying data"),
         (CUBE, {"detector": "nope"}, "no detector named 'nope'"),
         (CUBE, {"detector": "rx", "sigma": 1}, "rx has no parameter 'sigma'"),
-        (CUBE, {"sigma": -1}, "sigma should be greater than 0"),
-        (CUBE, {"sigma": np.nan}, "sigma should be a finite number"),
-        (CUBE, {"sigma": 1e12}, "σ is so large"),
+        (CUBE, {"detector": "kernel-rx", "sigma": -1}, "sigma should be greater than 0"),
+        (CUBE, {"detector": "kernel-rx", "sigma": np.nan}, "sigma should be a finite number"),
+        (CUBE, {"detector": "kernel-rx", "sigma": 1e12}, "σ is so large"),
         (CUBE, {"detector": "svdd", "sigma": 1e12}, "σ is so large"),
         (CUBE, {"detector": "osklad", "sigma": 1e-30}, "σ is so small"),
         (CUBE, {"bands": [40]}, "Band 41 is past the last"),
@@ -165,7 +165,7 @@ def test_local_training_keeps_the_false_alarm_rate():
 def test_background_check_finds_outliers_and_unrepresented_ground():
     cube = plant(blend(60, 80, 12), (10, 10))
     plant(cube[45:, 50:], np.s_[:, :], strength=200)
-    check = check_background(detect(cube, background=area(cube.shape, slice(30))))
+    check = check_background(detect(cube, "kernel-rx", background=area(cube.shape, slice(30))))
     assert np.argwhere(check.outliers).tolist() == [[10, 10]]
     assert check.unrepresented[45:, 50:].all() and check.unrepresented.sum() == 15 * 30
 

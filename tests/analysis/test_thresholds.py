@@ -98,7 +98,7 @@ def test_an_unreachable_confidence_bound_flags_nothing_and_says_why():
     ("options", "cause"),
     [
         ({"rule": "false-alarm"}, "needs background regions"),
-        ({"rule": "boundary"}, "does not apply to kernel-rx"),
+        ({"rule": "boundary"}, "does not apply to auto"),
         ({"rule": "manual"}, "needs a score"),
         ({"rate": 2}, "rate should be less than 1"),
     ],
