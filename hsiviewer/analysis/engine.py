@@ -74,7 +74,8 @@ class Engine:
         """Scores for one window, NaN outside the scene-sized mask `wanted`."""
         wanted = self.valid if wanted is None else wanted
         scores = np.full(extent(window), np.nan, np.float32)
-        for part, values in self._stream(model, self._windows(model, window), wanted, work):
+        parts = [_tightened(part, wanted) for part in self._windows(model, window) if wanted[part].any()]
+        for part, values in self._stream(model, parts, wanted, work):
             scores[within(part, window)][wanted[part]] = values
         return scores
 
@@ -147,6 +148,12 @@ class Engine:
 def _cut(into: Callable[[tuple[int, int], int], list[Window]], area: Window, pixels: int) -> list[Window]:
     corner = slice(-area[0].start, 0), slice(-area[1].start, 0)
     return [within(window, corner) for window in into(extent(area), pixels)]
+
+
+def _tightened(window: Window, wanted: Array) -> Window:
+    """The least rectangle around the wanted pixels of a window."""
+    rows, cols = (window[axis].start + np.flatnonzero(wanted[window].any(axis=1 - axis)) for axis in (0, 1))
+    return slice(int(rows[0]), int(rows[-1]) + 1), slice(int(cols[0]), int(cols[-1]) + 1)
 
 
 def _narrowed(scores: Array) -> Array:
