@@ -1,5 +1,6 @@
 """GeoTIFF, and stacks with one TIFF page for each band."""
 
+import math
 import re
 import threading
 import warnings
@@ -19,9 +20,10 @@ from hsiviewer.formats.reading import check_claim, damaged
 from hsiviewer.formats.tiff_layout import Page, mapped_pages, read_pages
 from hsiviewer.formats.variables import choose
 from hsiviewer.imaging.cube import Cube
-from hsiviewer.imaging.packed import Box, Packed
+from hsiviewer.imaging.packed import PIECE, Box, Packed
 
 NAME, SIGNATURES, SUFFIXES = "TIFF", (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"), (".tif", ".tiff")
+VAST_TILE = 200 << 20  # bytes
 _OPENING = threading.Lock()  # warnings are silenced for the whole process
 
 
@@ -71,13 +73,18 @@ def _opened(path: Path, page: Page, **options: Any) -> Iterator[Any]:
 
     # Only a file that is opened by its plain name is given its overviews and its world file.
     name = path if page.first else f"GTIFF_DIR:off:{page.position}:{path}"
+    vast = math.prod(page.block) * page.number("bits") / 8 > VAST_TILE
     try:
-        with rasterio.Env():
+        with rasterio.Env(**{"GDAL_CACHEMAX": PIECE} if vast else {}):  # or it would hold the tile twice
             with _OPENING, warnings.catch_warnings(action="ignore"):  # that it has no map
                 dataset = rasterio.open(name, driver="GTiff", **options)
             with dataset:
                 yield dataset
     except (rasterio.errors.RasterioError, rasterio.errors.CRSError, CPLE_BaseError, UnicodeError):
+        if vast:
+            raise InputError(
+                f"{path.name} is damaged, or its blocks are too large for memory; save it with smaller tiles."
+            ) from None
         raise damaged(path, NAME) from None
 
 
@@ -109,8 +116,7 @@ def _packed(
         window, bands = tuple((span.start, span.stop) for span in box[:2]), range(box[2].start, box[2].stop)
         by_band = np.moveaxis(out, 2, 0)
         if len(pages) == 1:
-            # With two threads GDAL decodes whole blocks straight into `out`, past its cache.
-            with _opened(path, pages[0], GEOREF_SOURCES="NONE", NUM_THREADS=2) as dataset:
+            with _opened(path, pages[0], GEOREF_SOURCES="NONE") as dataset:
                 dataset.read([band + 1 for band in bands], by_band, window=window)
             return
         for band, plane in zip(bands, by_band, strict=True):

@@ -4,6 +4,7 @@ import csv
 import os
 import re
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,11 +15,21 @@ from hsiviewer.formats.envi_header import Header
 from hsiviewer.formats.reading import readable
 
 LARGEST = 4 << 20  # bytes
+INFRARED = 2600  # nm, where reflected light ends
 NUMBER = re.compile(rf"([-+]?(?:\d[\d.,]*|[.,]\d+)(?:e[-+]?\d+)?)\s*({UNIT})?", re.IGNORECASE)
+THOUSANDS_SPACE = re.compile(r"(?<=^\d)\s(?=\d{3}(?!\d))")
 CENTRE_NAME = re.compile(rf"{WAVELENGTH_NAME.pattern}|cent(er|re)|\bcw", re.IGNORECASE)
 OTHER_NAME = re.compile(r"fwhm|width|uncert|error|\b(min|max|start|end|lower|upper)", re.IGNORECASE)
 
 Table = list[list[str]]
+
+
+class Run(NamedTuple):
+    """Numbers that follow one another down a column or along a row."""
+
+    title: str  # the words before them
+    cells: list[str]
+    end: str = ""  # the text that follows them
 
 
 def read_wavelengths(path: str | os.PathLike[str], bands: int) -> Array:
@@ -33,14 +44,15 @@ def read_wavelengths(path: str | os.PathLike[str], bands: int) -> Array:
             raise InputError(f"{file.name} is not plain UTF-8 text; save it as CSV UTF-8.")
         if re.match(r"\s*ENVI\s*\n", text):
             header = Header(file)
-            lists = [(header.text("wavelength units"), header.text("wavelength").replace(",", " ").split())]
+            runs = [Run(header.text("wavelength units"), header.text("wavelength").replace(",", " ").split())]
         else:
-            lists = _lists(_table(text, bands))
-    return _choose(file.name, lists, bands)
+            runs = _runs(_table(text, bands))
+    return _choose(file.name, runs, bands)
 
 
 def _table(text: str, bands: int) -> Table:
     """A comma separates cells, unless it can only be a decimal mark."""
+    text = re.sub(r"=\s*(?=[\[{])", "\n", text)  # a list pasted from a header or a program
     lines = [re.sub(r"[\[\]{}]", " ", line).strip(" \xa0") for line in text.splitlines()]
     data = [line.strip() for line in lines if re.search(r"\d", line) and not line.startswith("#")]
     if marks := [mark for mark in ";\t|" if 2 * sum(mark in line for line in data) > len(data)]:
@@ -69,9 +81,8 @@ def _split(lines: list[str], mark: str) -> Table:
     ]
 
 
-def _lists(table: Table) -> list[tuple[str, list[str]]]:
-    """Each run of numbers down a column or along a row, with the words that come before it."""
-    rows = [[cell.strip().strip("\"'").strip() for cell in row] for row in table]
+def _runs(table: Table) -> list[Run]:
+    rows = [[THOUSANDS_SPACE.sub("", cell.strip().strip("\"'").strip()) for cell in row] for row in table]
     rows = [row for row in rows if any(row)]
     # A comment is a heading only above the first numbers.
     first = next(
@@ -82,12 +93,12 @@ def _lists(table: Table) -> list[tuple[str, list[str]]]:
     columns = [[row[n] for row in rows if n < len(row)] for n in range(width)]
     found = []
     for cells in [*columns, *rows, [cell for row in rows for cell in row]]:
-        title = ""
-        for numeric, run in groupby(filter(None, cells), _is_number):
-            if numeric:
-                found.append((title, list(run)))
-            else:
-                title = " ".join(list(run)[-2:])
+        groups = [[], *(list(group) for _, group in groupby(filter(None, cells), _is_number)), [""]]
+        found += [
+            Run(" ".join(before[-2:]), group, after[0])
+            for before, group, after in zip(groups, groups[1:], groups[2:], strict=False)
+            if _is_number(group[0])
+        ]
     return found
 
 
@@ -113,34 +124,39 @@ def _in_nanometres(title: str, cells: list[str]) -> Array | None:
     return nanometres(values, units) if len(values) == len(cells) and are_wavelengths(values, units) else None
 
 
-def _choose(name: str, lists: list[tuple[str, list[str]]], bands: int) -> Array:
+def _is_orderly(values: Array) -> bool:
+    """Sensors that overlap step back now and then, but widths and noise go up and down throughout."""
+    return bool(abs(np.sign(np.diff(values)).sum()) >= (len(values) - 1) / 2)
+
+
+def _choose(name: str, runs: list[Run], bands: int) -> Array:
     found = [
-        (title, values)
-        for title, cells in lists
-        if not OTHER_NAME.search(title) or CENTRE_NAME.search(OTHER_NAME.split(title)[0])
-        if (values := _in_nanometres(title, cells)) is not None
+        (run, values)
+        for run in runs
+        if not OTHER_NAME.search(run.title) or CENTRE_NAME.search(OTHER_NAME.split(run.title)[0])
+        if (values := _in_nanometres(run.title, run.cells)) is not None
     ]
-    # Sensors that overlap step back now and then, but widths and noise go up and down throughout.
-    found = [(title, v) for title, v in found if abs(np.sign(np.diff(v)).sum()) >= (len(v) - 1) / 2]
-    fitting = [(title, values) for title, values in found if len(values) == bands]
-    fitting = [
-        item for item in fitting if CENTRE_NAME.search(item[0]) and not OTHER_NAME.search(item[0])
-    ] or fitting
-    distinct = {values.round(3).tobytes(): values for _, values in fitting}
-    if len(distinct) > 1:  # widths of a few nanometres can pass for micrometres, but hardly vary
-        widest = max(np.ptp(np.log(values)) for values in distinct.values())
-        distinct = {
-            key: values
-            for key, values in distinct.items()
-            if values.min() < 2600 or np.ptp(np.log(values)) == widest
-        }
-    if len(distinct) == 1:
-        return distinct.popitem()[1]
-    if distinct:
-        raise InputError(f"{name} has several lists that could be the wavelengths; head one 'wavelength'.")
-    if count := max((len(values) for _, values in found), default=0):
-        raise InputError(
-            f"{name} lists {count} wavelengths in a run and the cube has {bands} bands; "
-            "give one number for each band, with no gaps or text between them."
-        )
+    named = [
+        (run, values)
+        for run, values in found
+        if CENTRE_NAME.search(run.title) and not OTHER_NAME.search(run.title)
+    ]
+    # Widths of a few nanometres can pass for micrometres, but they hardly vary.
+    likely = [
+        (run, v) for run, v in found if _is_orderly(v) and (v.min() < INFRARED or v.max() > 1.3 * v.min())
+    ]
+    for choices in (named, likely):
+        if len(fitting := {v.round(3).tobytes(): v for _, v in choices if len(v) == bands}) == 1:
+            return fitting.popitem()[1]
+        if fitting:
+            raise InputError(
+                f"{name} has several lists that could be the wavelengths; head one 'wavelength'."
+            )
+        if any(len(values) > 1 for _, values in choices):
+            run, values = max(choices, key=lambda choice: len(choice[1]))
+            end = f" before {run.end!r:.30}" if run.end else ""
+            raise InputError(
+                f"{name} lists {len(values)} wavelengths{end} and the cube has {bands} bands; "
+                "give one number for each band."
+            )
     raise InputError(f"{name} holds no list of wavelengths; give one number for each band, in nm or µm.")

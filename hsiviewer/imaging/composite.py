@@ -59,11 +59,11 @@ def default_composite(cube: Cube) -> Composite:
 def first_picture(cube: Cube) -> tuple[Array, int]:
     """The default composite at every step-th row and column, and that step, without the survey."""
     loose = replace(cube.no_data, footprint=None)
-    if runs := probe(cube):
-        spectra = np.concatenate([cube.stored(run) for run in runs])
-        sample = replace(cube, samples=spectra, no_data=loose, file_size=None)
-    if not runs or not len(sample.good_bands):  # then only the file's own list tells the bad bands
-        sample = replace(cube, samples=np.indices((2, 1, cube.shape[2]))[0], no_data=NoData(), file_size=None)
+    spectra = probe(cube)
+    sample = replace(cube, samples=spectra, no_data=loose, file_size=None) if len(spectra) else None
+    if sample is None or not len(sample.good_bands):  # then only the file's own list tells the bad bands
+        varying = np.indices((2, 1, cube.shape[2]))[0]
+        sample = replace(cube, samples=varying, no_data=NoData(), file_size=None)
     shown = default_composite(sample).bands
     bands = sorted(set(shown))
     values, seen, step = glimpse(cube, bands)

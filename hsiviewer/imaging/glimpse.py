@@ -1,9 +1,12 @@
 """A look at a cube that reads only a small part of its file."""
 
 import math
+import mmap
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.lib.array_utils import byte_bounds
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.imaging.blocks import Window
@@ -12,21 +15,21 @@ from hsiviewer.imaging.packed import Packed
 from hsiviewer.work import Work
 
 BUDGET = 128 << 20  # bytes to read or unpack
-MAPPED_DISCOUNT = 4  # reading a byte is this much quicker than unpacking it
+MAPPED_DISCOUNT = 2  # reading a byte is this much quicker than unpacking it
 PICTURE_PIXELS = 300_000
-LEAST_SIDE = 32
-PROBED_ROWS = 7
+LEAST_SIDE = 16
+LEAST_READ = 1 << 18  # samples
+MOST_FETCHED = 128 << 10  # bytes; Linux cuts a longer request short
+PROBED_ROWS = 3
 
 
-def probe(cube: Cube) -> tuple[Window, ...]:
-    """A few runs of pixels whose every band is cheap to read, if there are any."""
+def probe(cube: Cube) -> Array:
+    """(runs, pixels, bands): a few runs of whole spectra, or none if they are not cheap to read."""
     (rows, cols, bands), (_, width, _) = cube.shape, _chunk(cube)
     left = cols // 2 // width * width
     count = min(PROBED_ROWS, rows, int(BUDGET / 4 // _cost(cube, range(bands))))
-    return tuple(
-        (slice(row, row + 1), slice(left, min(cols, left + width)))
-        for row in ((2 * n + 1) * rows // (2 * count) for n in range(count))
-    )
+    middles = [(2 * n + 1) * rows // (2 * count) for n in range(count)]
+    return np.array([_fetched(cube.stored(np.s_[row : row + 1, left : left + width]))[0] for row in middles])
 
 
 def glimpse(cube: Cube, bands: Sequence[int]) -> tuple[Array, Array, int]:
@@ -55,13 +58,28 @@ def glimpse(cube: Cube, bands: Sequence[int]) -> tuple[Array, Array, int]:
         down, across = (slice(span.start // step, -(-span.stop // step)) for span in window)
         for group in {band // depth for band in bands}:
             wanted = [band for band in bands if band // depth == group]
-            stored = cube.stored((*window, slice(min(wanted), max(wanted) + 1)))[::step, ::step]
+            stored = _fetched(cube.stored((*window, slice(min(wanted), max(wanted) + 1))))[::step, ::step]
             for band in wanted:
                 values[down, across, bands.index(band)] = stored[..., band - min(wanted)]
         seen[down, across] = True
 
-    Work().map(read, windows[: max(1, affordable)])
+    Work().map(read, windows[: affordable or int(_cost(cube, bands) < 2 * BUDGET)])
     return values, seen, step
+
+
+def _fetched(stored: Array) -> Array:
+    """Asks the system for just these rows of a mapped file. Unasked, it reads far around each."""
+    source: Any = stored
+    while isinstance(source, np.ndarray):
+        source = source.base
+    if isinstance(source, mmap.mmap) and hasattr(mmap, "MADV_WILLNEED"):
+        origin = byte_bounds(np.frombuffer(source, np.uint8))[0]
+        for row in stored:
+            for run in [row] if row.strides[1] < row.strides[0] else row.T:
+                start, end = (address - origin for address in byte_bounds(run))
+                for page in range(start - start % mmap.PAGESIZE, end, MOST_FETCHED):
+                    source.madvise(mmap.MADV_WILLNEED, page, min(MOST_FETCHED, end - page))
+    return stored
 
 
 def _runs(length: int, chunk: int, step: int) -> list[slice]:
@@ -74,8 +92,12 @@ def _runs(length: int, chunk: int, step: int) -> list[slice]:
 
 def _chunk(cube: Cube) -> tuple[int, ...]:
     """The least that can be read: for a mapped file, one row of a band or of all of them."""
-    if isinstance(samples := cube.samples, Packed):
-        return (1, cube.shape[1], cube.shape[2]) if samples.is_unpacked else samples.chunk
+    if isinstance(samples := cube.samples, Packed) and not samples.is_unpacked:
+        # Each read opens the file, so small chunks are read several at a time.
+        (rows, cols, _), (height, width, depth) = cube.shape, samples.chunk
+        width = min(cols, width * max(1, LEAST_READ // (height * width * depth)))
+        return min(rows, height * max(1, LEAST_READ // (height * width * depth))), width, depth
+    samples = samples[...]
     return 1, cube.shape[1], cube.shape[2] if samples.strides[2] < samples.strides[1] else 1
 
 

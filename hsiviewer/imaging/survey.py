@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from hsiviewer.algorithms.arrays import Array
 from hsiviewer.imaging.blocks import Window, strips
 from hsiviewer.work import Work
 
+MOST_RUNS = 64  # in one block
 ABSURD = 1e30  # beyond this a sample is a fill value such as −3.4e38, never a measurement
 
 
@@ -65,22 +67,23 @@ def survey(
     def scan(window: Window) -> tuple[Array, Array, Array]:
         stored, absent = read(window), blank[window]
         # A blank pixel is blank in any one band, so only those need a closer look.
-        suspects = no_data.blank(stored[..., probe, None])
-        absent[suspects] |= no_data.blank(stored[suspects][:, trusted])
-        if absent.all():
+        for run in _runs(no_data.blank(stored[..., probe, None]) & ~absent):
+            spectra = stored[run]
+            one_fill = (spectra == spectra[0, probe]).all()
+            absent[run] = one_fill or no_data.blank(spectra[:, trusted])
+        parts = [stored[run][None] for run in _runs(~absent)] if absent.any() else [stored]
+        if not parts:
             return np.full(bands, np.nan), np.full(bands, np.nan), np.zeros(bands, int)
-        if absent.any():  # a real pixel stands in for them, which changes no band's extremes
-            stored = stored.copy(order="K")
-            stored[absent] = stored[np.unravel_index(absent.argmin(), absent.shape)]
-        (low, high), gaps = _extremes(stored), np.zeros(bands, int)
+        extremes, gaps = np.array([_extremes(part) for part in parts]), np.zeros(bands, int)
+        low, high = extremes[:, 0].min(axis=0), extremes[:, 1].max(axis=0)
         marked = ~(np.maximum(-low, high) < ABSURD)
         for value in np.array(no_data.sample, np.result_type(stored.dtype, np.float32)):
             marked |= (low <= value) & (high >= value)
         if len(doubtful := np.flatnonzero(marked)):
-            values = stored[..., doubtful]
+            values = np.concatenate([part[..., doubtful] for part in parts], axis=1)
             missing = no_data.missing(values)
             low[doubtful], high[doubtful] = _extremes(np.where(missing, np.nan, values), np.fmin, np.fmax)
-            gaps[doubtful] = missing[~absent].sum(axis=0)
+            gaps[doubtful] = missing.sum(axis=(0, 1))
         return low, high, gaps
 
     low, high, gaps = np.full(bands, np.nan), np.full(bands, np.nan), np.zeros(bands, int)
@@ -90,6 +93,15 @@ def survey(
     # A band that most pixels lack would take those pixels with it.
     empty = (gaps > present / 2) | np.isnan(low)
     return Survey(blank, gaps > 0, empty, (low == high) & (present > 1), low, high)
+
+
+def _runs(mask: Array) -> list[tuple[Any, Any]]:
+    """Indexes that cover a mask: runs along its rows, which need no copy, unless it is speckled."""
+    rows, edges = np.nonzero(np.diff(mask, prepend=False, append=False))
+    if len(rows) > 2 * MOST_RUNS:
+        rows, cols = np.nonzero(mask)
+        return [(rows, cols)]
+    return [(row, slice(*ends)) for row, ends in zip(rows[::2], edges.reshape(-1, 2), strict=True)]
 
 
 def _extremes(stored: Array, least: np.ufunc = np.minimum, most: np.ufunc = np.maximum) -> Array:

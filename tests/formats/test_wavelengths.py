@@ -20,6 +20,7 @@ def read(tmp_path, text, bands=4):
         "412.5 650 1037.25 2200",
         "wavelength = {412.5, 650,\n 1037.25, 2200}",
         "[4.125e-01 6.5e-01\n 1.03725 2.2]",
+        "band;nm\n1;412,5\n2;650\n3;1 037,25\n4;2\xa0200",
         "0.4125\n0.65\n1.03725\n2.2",
         "412,5\n650\n1037,25\n2200",
         "412.5 nm\n650 nm\n1037.25 nm\n2200 nm",
@@ -44,7 +45,7 @@ def test_lists_as_people_save_them(tmp_path, text):
         ("412.5\n650\n1037.25", "lists 3 wavelengths .* has 4 bands"),
         ("1\n2\n3\n4", "no list of wavelengths"),
         ("400,410\n500,510\n600,610\n700,710".replace(",", ", "), "several lists"),
-        ("412.5\n650\nn/a\n1037.25\n2200", "no gaps or text"),
+        ("412.5\n650\nn/a\n1037.25\n2200", "2 wavelengths before 'n/a'"),
         ("412.5\n650\n1037.25\n2200".encode("utf-16"), "UTF-8"),
     ],
 )

@@ -16,6 +16,7 @@ CUBE = blend(201, 130, 40, dtype="float32")
 def small_limits(monkeypatch):
     """So that this cube is treated as a large one is."""
     monkeypatch.setattr(glimpse, "PICTURE_PIXELS", 3000)
+    monkeypatch.setattr(glimpse, "LEAST_READ", 500)
     monkeypatch.setattr(glimpse, "BUDGET", CUBE.nbytes // 8)
 
 
@@ -25,7 +26,7 @@ def test_it_looks_like_the_default_composite_despite_dead_bands_and_no_data():
     cube = Cube(values)
     picture, step = first_picture(cube)
     full = CompositePainter(cube).paint(default_composite(cube), Work())[::step, ::step]
-    assert step == 3 and np.abs(picture.astype(int) - full).mean() < 2
+    assert step == 5 and np.abs(picture.astype(int) - full).mean() < 2
     np.testing.assert_array_equal(picture[..., 3], full[..., 3])
 
 
