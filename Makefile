@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: run test lint benchmark screenshot pin
+.PHONY: run test lint install-check benchmark accuracy screenshots pin
 
 run: $(READY)
 	@sh scripts/system-packages.sh qt
@@ -18,11 +18,17 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmark: $(READY)
-	$(BIN)/python -m tests.benchmarks.speed
+install-check: $(READY)
+	sh scripts/check-install.sh
 
-screenshot: $(READY)
-	$(BIN)/python scripts/screenshot.py
+benchmark: $(READY)
+	$(BIN)/python -m tests.benchmarks $(OPTIONS)
+
+accuracy: $(READY)
+	$(BIN)/python -m tests.benchmarks.accuracy $(SCENES)
+
+screenshots: $(READY)
+	$(BIN)/python -m scripts.screenshots
 
 pin: $(READY)
 	$(BIN)/pip install --quiet uv

@@ -30,7 +30,7 @@ from hsiviewer.imaging.mends import Mends
 from hsiviewer.imaging.region import Region
 from hsiviewer.imaging.shapes import Ellipse, Polygon, Rectangle, Stroke
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "DEMO_REGIONS",
     "DETECTORS",

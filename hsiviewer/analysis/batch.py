@@ -13,7 +13,7 @@ from hsiviewer.analysis.batch_summary import MERGED, SUMMARY, write_summary
 from hsiviewer.analysis.export import named_kinds
 from hsiviewer.analysis.recipe import Recipe
 from hsiviewer.analysis.reuse import own_scene
-from hsiviewer.analysis.scene import real_path
+from hsiviewer.analysis.scene import found_path, real_path
 from hsiviewer.errors import InputError
 from hsiviewer.formats import open_cube
 from hsiviewer.formats.files import protect, staged
@@ -104,7 +104,7 @@ def _distinct(files: Iterable[str | os.PathLike[str]]) -> list[Path]:
 def _folders(files: list[Path], out: Path) -> dict[Path, Path]:
     """A file keeps the folder that it had before, whatever other files of its name join the campaign."""
     owners = {
-        folder: Path(os.path.normpath(folder.resolve() / receipt.file))
+        folder: found_path(receipt.file, folder)
         for folder in sorted(out.glob("*/"))
         if (receipt := Receipt.of(folder))
     }

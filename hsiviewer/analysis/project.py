@@ -1,34 +1,28 @@
 """All of an analyst's work on one scene, as one JSON file. Scores are left out: a recipe gives them again."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import (
-    BaseModel,
-    ConfigDict,
     Field,
-    ValidationError,
     field_serializer,
     field_validator,
     model_validator,
 )
 
-from hsiviewer.algorithms.detectors.parameters import plain
 from hsiviewer.analysis.recipe import Recipe
 from hsiviewer.analysis.review import Review
-from hsiviewer.analysis.scene import relative_path
+from hsiviewer.analysis.scene import found_path, relative_path
+from hsiviewer.analysis.versioned import Frozen, Versioned
 from hsiviewer.errors import InputError
 from hsiviewer.formats import open_cube
-from hsiviewer.formats.files import staged
 from hsiviewer.imaging.composite import Stretch
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.demo import demo_cube
 from hsiviewer.imaging.overlay import COLOUR_MAPS, OverlayStyle
 from hsiviewer.imaging.shapes import Pixels, Point
 
-FORMAT = 1
 SUFFIX = ".hsiproj"
 Index = Annotated[int, Field(ge=0)]
 Truth = Pixels | Literal["targets"] | None  # a mask, the target regions, or the cube's own
@@ -38,18 +32,14 @@ class MovedCube(InputError):
     """The project's cube is not where it was."""
 
 
-class _Saved(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class Run(_Saved):
+class Run(Frozen):
     number: int
     recipe: Recipe
     name: str = ""
     objects: int | None = None
 
 
-class View(_Saved):
+class View(Frozen):
     bands: Annotated[tuple[Index, ...], Field(max_length=3)] | None = None  # None is the cube's usual picture
     stretch: Stretch = "percent"
     style: OverlayStyle = OverlayStyle()
@@ -68,10 +58,11 @@ class View(_Saved):
         return style
 
 
-class Project(_Saved):
+class Project(Versioned):
     """Paths are absolute here, and relative to the project in its file."""
 
-    format: int = FORMAT
+    noun = "project"
+
     cube: Path | None  # None is the demo scene
     variable: str | None = None
     shape: tuple[int, int, int]
@@ -82,15 +73,6 @@ class Project(_Saved):
     library: Path | None = None
     view: View = View()
     copy_of: Path | None = None  # in an automatic copy, the project file that the work belongs in
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_format(cls, fields: Any) -> Any:
-        if isinstance(fields, dict) and (number := fields.get("format", FORMAT)) != FORMAT:
-            raise ValueError(
-                f"It is in format {number}, and this version reads format {FORMAT}; update HSI Viewer."
-            )
-        return fields
 
     @field_serializer("cube", "library", "copy_of", when_used="json-unless-none")
     def _for_any_system(self, path: Path) -> str:
@@ -113,24 +95,16 @@ class Project(_Saved):
             raise MovedCube(f"{cube.name} is {found}, and the project's cube was {wanted}; find that cube.")
         return cube.mended(self.recipe.mends)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """The file is replaced whole, or not at all."""
-        folder = Path(path).parent
-        with staged(folder) as scratch:
-            text = self._with_paths(lambda file: Path(relative_path(file, folder))).model_dump_json(indent=2)
-            (scratch / Path(path).name).write_text(text + "\n", "utf-8")
+    def to_json(self, folder: Path) -> str:
+        runs = tuple(run.model_copy(update={"recipe": run.recipe.changed(scene=None)}) for run in self.runs)
+        portable = self.model_copy(update={"recipe": self.recipe.changed(scene=None), "runs": runs})
+        return (
+            portable._with_paths(lambda file: Path(relative_path(file, folder))).model_dump_json(indent=2)
+            + "\n"
+        )
 
-    @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Self:
-        try:
-            project = cls.model_validate_json(Path(path).read_text("utf-8-sig", errors="replace"))
-        except OSError as error:
-            raise InputError(
-                f"{path} cannot be read ({error.strerror}); check the name and the folder."
-            ) from None
-        except ValidationError as error:
-            raise InputError(f"{Path(path).name} is not a usable project: {plain(error)}") from None
-        return project._with_paths(lambda file: Path(os.path.normpath(Path(path).parent.resolve() / file)))
+    def found_from(self, folder: Path) -> Self:
+        return self._with_paths(lambda file: found_path(file, folder))
 
     def _with_paths(self, change: Callable[[Path], Path]) -> Self:
         paths = {name: getattr(self, name) for name in ("cube", "library", "copy_of")}

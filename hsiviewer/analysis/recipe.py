@@ -1,12 +1,9 @@
 """Everything that decides a result, in a form that can be saved and run again."""
 
-import os
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
-    BaseModel,
-    ConfigDict,
     Field,
     ValidationError,
     field_serializer,
@@ -17,23 +14,21 @@ from pydantic import (
 from hsiviewer.algorithms.detectors import DEFAULT_DETECTOR, Detector, make_detector
 from hsiviewer.algorithms.detectors.parameters import plain
 from hsiviewer.analysis.scene import Scene
+from hsiviewer.analysis.versioned import Versioned
 from hsiviewer.errors import InputError
-from hsiviewer.formats.files import staged
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.mends import Mends
 from hsiviewer.imaging.region import Region, Role
 
-FORMAT = 1
 Rule = Literal["auto", "false-alarm", "top-share", "boundary", "farthest", "confidence", "manual"]
 Probability = Annotated[float, Field(gt=0, lt=1)]
 # These are saved only when they are in use, so that a recipe without them opens in version 0.1.
 LATER_FIELDS = ("min_pixels", "max_pixels", "mends", "scene", "reuse_model")
 
 
-class Recipe(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+class Recipe(Versioned):
+    noun = "recipe"
 
-    format: int = FORMAT
     detector: Detector = make_detector(DEFAULT_DETECTOR)
     regions: tuple[Region, ...] = ()
     bands: tuple[Annotated[int, Field(ge=0)], ...] | None = None  # None is all good bands
@@ -51,16 +46,6 @@ class Recipe(BaseModel):
     mends: Mends = Mends()
     scene: Scene | None = None  # the one that its pixels and band numbers refer to
     reuse_model: bool = False  # whether to fit on `scene`, whichever cube is scored
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_format(cls, fields: Any) -> Any:
-        """Before the fields are read, since a later format may have others."""
-        if isinstance(fields, dict) and (number := fields.get("format", FORMAT)) != FORMAT:
-            raise ValueError(
-                f"It is in format {number}, and this version reads format {FORMAT}; update HSI Viewer."
-            )
-        return fields
 
     @model_validator(mode="after")
     def _sizes_in_order(self) -> Self:
@@ -149,21 +134,8 @@ class Recipe(BaseModel):
         unused = {name for name in LATER_FIELDS if getattr(self, name) == Recipe.model_fields[name].default}
         return saved.model_dump_json(indent=2, exclude=unused) + "\n"
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        with staged(Path(path).parent) as scratch:
-            (scratch / Path(path).name).write_text(self.to_json(Path(path).parent), "utf-8")
-
-    @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Self:
-        try:
-            recipe = cls.model_validate_json(Path(path).read_text("utf-8-sig", errors="replace"))
-        except OSError as error:
-            raise InputError(
-                f"{path} cannot be read ({error.strerror}); check the name and the folder."
-            ) from None
-        except ValidationError as error:
-            raise InputError(f"{Path(path).name} is not a usable recipe: {plain(error)}") from None
-        return recipe.changed(scene=recipe.scene and recipe.scene.found_from(Path(path).parent))
+    def found_from(self, folder: Path) -> Self:
+        return self.changed(scene=self.scene and self.scene.found_from(folder))
 
 
 def overlaid(under: Mends, over: Mends) -> Mends:

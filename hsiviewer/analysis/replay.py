@@ -8,10 +8,10 @@ from typing import Any
 
 from hsiviewer.analysis.recipe import Recipe
 from hsiviewer.analysis.result import Result
-from hsiviewer.analysis.scene import DEMO_NAME, real_path
+from hsiviewer.analysis.scene import real_path
 from hsiviewer.errors import InputError
 from hsiviewer.imaging.cube import Cube, band_ranges
-from hsiviewer.imaging.demo import DEMO_REGIONS
+from hsiviewer.imaging.demo import DEMO_NAME, DEMO_REGIONS
 from hsiviewer.imaging.region import Region
 from hsiviewer.imaging.shapes import Rectangle
 

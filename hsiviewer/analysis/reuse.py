@@ -8,10 +8,9 @@ from hsiviewer.analysis.carry import carried_mends, open_for, same_bands
 from hsiviewer.analysis.engine import LARGEST_SCORE, Engine
 from hsiviewer.analysis.recipe import Recipe
 from hsiviewer.analysis.result import Result
-from hsiviewer.analysis.scene import DEMO_NAME
 from hsiviewer.errors import InputError
 from hsiviewer.imaging.cube import Cube, band_ranges
-from hsiviewer.imaging.demo import demo_cube
+from hsiviewer.imaging.demo import DEMO_NAME, demo_cube
 from hsiviewer.work import Work, serial_blas
 
 

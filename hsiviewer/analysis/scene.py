@@ -8,20 +8,18 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic import BaseModel, ConfigDict, Field, field_serializer
+from pydantic import Field, field_serializer
 
+from hsiviewer.analysis.versioned import Frozen
 from hsiviewer.formats.placing import is_swath
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.georeference import Georeference
 
-DEMO_NAME = "Demo scene (synthetic)"
 Count = Annotated[int, Field(ge=1)]
 _fingerprints: WeakKeyDictionary[Cube, str] = WeakKeyDictionary()
 
 
-class Scene(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
+class Scene(Frozen):
     name: str
     path: Path | None = None  # absolute, except in a saved recipe; None for an array or the demo scene
     variable: str | None = None
@@ -73,7 +71,7 @@ class Scene(BaseModel):
     def found_from(self, folder: Path) -> Self:
         if self.path is None:
             return self
-        return self.model_copy(update={"path": Path(os.path.normpath(folder.resolve() / self.path))})
+        return self.model_copy(update={"path": found_path(self.path, folder)})
 
 
 def real_path(file: Path) -> Path:
@@ -86,6 +84,10 @@ def relative_path(file: Path, folder: Path) -> str:
         return Path(os.path.relpath(real_path(file), folder.resolve())).as_posix()
     except ValueError:  # on another drive
         return real_path(file).as_posix()
+
+
+def found_path(relative: Path | str, folder: Path) -> Path:
+    return Path(os.path.normpath(folder.resolve() / relative))
 
 
 def _fingerprint(cube: Cube) -> str:

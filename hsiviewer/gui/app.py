@@ -28,7 +28,7 @@ def run(file: Path | None, demo: bool, no_display_message: str) -> int:
     app.setOrganizationName("hsiviewer")
     app.setApplicationName("hsiviewer")
     settings = QSettings()
-    apply_theme(settings.value("theme", THEMES[0]))
+    collector = prepare(settings.value("theme", THEMES[0]))
     data = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppDataLocation)
     workspace = Workspace(settings, Path(data, "recipes"))
     if file:
@@ -46,12 +46,17 @@ def run(file: Path | None, demo: bool, no_display_message: str) -> int:
     sys.excepthook = show_fault
     for interruption in (signal.SIGINT, signal.SIGTERM):
         signal.signal(interruption, lambda *_: QTimer.singleShot(0, window.interrupt))
-    # Qt objects must die on this thread. The collector's timer also lets Python see signals.
-    collector = GarbageCollector(interval=0.5)
     window.show()
     status = app.exec()
     collector.timer.stop()
     return status
+
+
+def prepare(theme: str) -> GarbageCollector:
+    """Set the process up to hold a window."""
+    apply_theme(theme)
+    # Qt objects must die on this thread. The collector's timer also lets Python see signals.
+    return GarbageCollector(interval=0.5)
 
 
 def _start_qt(no_display_message: str) -> QApplication:

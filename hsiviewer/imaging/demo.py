@@ -12,6 +12,7 @@ from hsiviewer.imaging.georeference import Georeference
 from hsiviewer.imaging.region import COLOURS, Region
 from hsiviewer.imaging.shapes import Ellipse, Polygon, Rectangle
 
+DEMO_NAME = "Demo scene (synthetic)"
 ROWS, COLS = 300, 480
 FINE = 3  # the map is drawn this much finer than the pixels, which mixes spectra along edges
 NOISE = 0.0022
@@ -67,7 +68,7 @@ def demo_cube(seed: int = 0) -> Cube:
         stored[:] = 10_000 * (line * np.minimum(1, 3 * clear) + noise)
     return Cube(
         samples,
-        name="Demo scene (synthetic)",
+        name=DEMO_NAME,
         wavelengths=WAVELENGTHS,
         flagged_bands=tuple(np.flatnonzero(clear < 0.33).tolist()),
         gains=np.full(len(WAVELENGTHS), 1e-4),

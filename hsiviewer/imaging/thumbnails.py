@@ -11,6 +11,7 @@ from hsiviewer.imaging.overlay import rim
 SIDE = 96
 LEAST_ACROSS = 15  # image pixels, so that a lone pixel is seen in its surroundings
 OUTLINE = (240, 249, 33, 255)
+EDGE = (26, 28, 32, 255)  # so that the outline shows on white ground too
 
 
 class Found(Protocol):
@@ -43,5 +44,7 @@ def thumbnail(picture: Array, ranks: Array, found: Found, side: int = SIDE) -> A
     seen = np.ix_(rows.clip(0, len(ranks) - 1), cols.clip(0, ranks.shape[1] - 1))
     on_image = (seen[0] == rows[:, None]) & (seen[1] == cols)
     image: Array = picture[seen] * on_image[..., None]
-    image[rim((ranks[seen] == found.rank) & on_image, 1)] = OUTLINE
+    inside = (ranks[seen] == found.rank) & on_image
+    line = rim(inside, 1)
+    image[line], image[rim(inside | line, 1)] = OUTLINE, EDGE
     return image

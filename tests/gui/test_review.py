@@ -44,7 +44,9 @@ def test_reject_and_learn_sinks_the_rejected_material_and_keeps_the_targets(
     launch, tmp_path, detector, drawn
 ):
     cube, roofs = blend(60, 80, len(WAVELENGTHS), dtype="float32"), [(34, 8), (38, 44), (55, 70), (47, 30)]
-    plant(cube, FIRST, SECOND, strength=120)
+    targets = [FIRST, SECOND, (33, 22), (33, 60), (42, 74), (56, 42)]
+    for target, period in zip(targets, (9, 12, 15, 19, 24, 31), strict=True):
+        cube[target] += 190 * np.sin(WAVELENGTHS / period)
     for (row, col), strength in zip(roofs, (260, 220, 200, 240), strict=True):
         cube[row : row + 3, col : col + 3] += strength * np.cos(WAVELENGTHS / 55)
     analyst = opened(launch, tmp_path, cube)
@@ -52,20 +54,18 @@ def test_reject_and_learn_sinks_the_rejected_material_and_keeps_the_targets(
     if drawn:
         analyst.press("R")
         analyst.drag((1, 1), (28, 78))
-    analyst.document.set(rule="top-share", rate=0.01)
+    analyst.document.set(rule="top-share", rate=0.04)
     analyst.run()
-    before = [analyst.rank(*pixel) for pixel in (*roofs, FIRST, SECOND)]
-    assert sorted(before) == [1, 2, 3, 4, 5, 6]
+    before = [analyst.rank(*pixel) for pixel in roofs + targets]
+    assert sorted(before) == list(range(1, 11))
     analyst.visit(*roofs[0])
     analyst.press("L")
     analyst.settle()
-    assert {analyst.rank(*FIRST), analyst.rank(*SECOND)} == {1, 2}
-    assert not any(0 < analyst.rank(*roof) <= 6 for roof in roofs)
+    assert sorted(analyst.rank(*target) for target in targets) == [1, 2, 3, 4, 5, 6]
+    assert [analyst.rank(*roof) for roof in roofs] != before[:4]
     analyst.press("Ctrl+Z")
     analyst.settle()
-    assert [
-        analyst.rank(*pixel) for pixel in (*roofs, FIRST, SECOND)
-    ] == before and not analyst.document.reviews
+    assert [analyst.rank(*pixel) for pixel in roofs + targets] == before and not analyst.document.reviews
 
 
 def test_verdicts_survive_a_new_threshold_a_new_detector_and_reopening(analyst, launch, answers, tmp_path):

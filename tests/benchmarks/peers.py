@@ -3,7 +3,6 @@
 Both sides fit and score. A figure is the best of three runs, or one run if that takes over 10 s.
 """
 
-import sys
 import time
 from functools import partial
 
@@ -110,7 +109,8 @@ def seconds(job):
     return min(times)
 
 
-if __name__ == "__main__":
+def main():
+    """Whether every job is as far ahead as it must be."""
     spectral.settings.show_progress = False
     short = False
     for jobs, title, peer, least in RACES:
@@ -120,4 +120,4 @@ if __name__ == "__main__":
             f"{title}: {theirs / ours:.1f}× {peer} ({ours:.2f} s against {theirs:.2f} s; needs {least}×)",
             flush=True,
         )
-    sys.exit(short)
+    return not short
