@@ -1,4 +1,4 @@
-"""The tables of docs/accuracy.md: `python -m tests.benchmarks.accuracy FOLDER`.
+"""The table of docs/accuracy.md: `python -m tests.benchmarks.accuracy FOLDER`.
 
 The folder holds MATLAB scenes, each with its truth mask.
 """
@@ -22,12 +22,17 @@ PUBLISHED = {
     "hydice-urban": "0.9969 CRD",
     "san-diego-1": "0.9957 PCA-TLRSR",
 }
+VARIANTS = [
+    *[(name, {}) for name, kind in DETECTORS.items() if not kind.needs_targets],
+    *[(name, {"kernel": "linear"}) for name in ("svdd", "osklad")],
+]
 
 
-def merits(cube, name, drawn):
+def merits(cube, name, parameters, drawn):
     """The AUC, and the detection rate at the working false-alarm rate."""
     clear = ~binary_dilation(cube.truth, iterations=2)
-    truth, scores = cube.truth.ravel(), detect(cube, name, background=clear if drawn else None).scores.ravel()
+    result = detect(cube, name, background=clear if drawn else None, **parameters)
+    truth, scores = cube.truth.ravel(), result.scores.ravel()
     false_alarms, found, _ = roc_curve(truth, scores, drop_intermediate=False)
     return roc_auc_score(truth, scores), found[false_alarms <= WORKING_RATE].max()
 
@@ -44,12 +49,13 @@ def main(folder):
     print_row(*["---"] * (len(cubes) + 3))
     print_row("Best published", *[PUBLISHED.get(scene, "") for scene in cubes], "", "")
     for drawn in (False, True):
-        for name, kind in DETECTORS.items():
-            if not kind.needs_targets:
-                aucs, found = np.transpose([merits(cube, name, drawn) for cube in cubes.values()])
-                figures = [f"{auc:.4f}" for auc in (*aucs, aucs.mean())]
-                print_row(f"`{name}`" + ", drawn" * drawn, *figures, f"{found.mean():.2f}")
+        for name, parameters in VARIANTS:
+            aucs, found = np.transpose([merits(cube, name, parameters, drawn) for cube in cubes.values()])
+            label = ", ".join([f"`{name}`", *parameters.values(), *["drawn"] * drawn])
+            print_row(label, *[f"{auc:.4f}" for auc in (*aucs, aucs.mean())], f"{found.mean():.2f}")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1])) if len(sys.argv) == 2 else sys.exit(__doc__)
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    main(Path(sys.argv[1]))
