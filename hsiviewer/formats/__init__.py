@@ -21,7 +21,7 @@ COMPANIONS = (".aux.xml", ".ovr", ".msk", ".tfw", ".tifw", ".prj", ".sta", ".enp
 FOREIGN = {
     (b"PK\3\4", b"\x1f\x8b\x08"): "an archive; unpack it and open the cube inside",
     (b"\x0e\x03\x13\x01",): "an HDF4 file, which cannot be read; convert it to GeoTIFF or HDF5",
-    (b"\x89PNG", b"\xff\xd8\xff", b"GIF8"): "an ordinary picture; choose the cube's own file",
+    (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"BM"): "an ordinary picture; choose the cube's own file",
     (b"\0\0\0\x0cjP",): "a JPEG 2000 file, which cannot be read; convert it to GeoTIFF",
 }
 

@@ -28,6 +28,7 @@ SHORTEST, LONGEST = 150, 30_000  # nm, from the ultraviolet to the thermal infra
 UNIT = r"(?:nm|nanomet[a-z]*|[uµμ\ufffd]m|micro[a-z]*|angstrom[a-z]*)(?![a-z])"
 WAVELENGTH_NAME = re.compile(r"wave|lambda|(?<![a-z])wv?l", re.IGNORECASE)
 NAMED_WAVELENGTH = re.compile(rf"(?<![\d.])(\d+\.?\d*(?:e[-+]?\d+)?)[\s_]*({UNIT})", re.IGNORECASE)
+BARE_WAVELENGTH = re.compile(r"(?:(?:^|,)\s*(\d+\.?\d*)|\(\s*(\d+\.\d+)\s*\))\s*(?=,|$)")
 
 
 def numbers_in(text: str) -> Array:
@@ -86,10 +87,11 @@ def listed_wavelengths(values: Array, units: str, bands: int, notes: list[str]) 
 
 
 def named_wavelengths(names: str, bands: int) -> Fields:
-    """From band names such as "Band 1 (412.5 Nanometers)"."""
-    if len(named := NAMED_WAVELENGTH.findall(names)) != bands:
-        return {}
-    return listed_wavelengths(np.array([float(value) for value, _ in named]), named[0][1], bands, [])
+    """From band names between commas, such as "Band 1 (412.5 Nanometers)", "Band 1 (412.5)" or "412.5"."""
+    if len(named := NAMED_WAVELENGTH.findall(names)) == bands:
+        return listed_wavelengths(np.array([float(value) for value, _ in named]), named[0][1], bands, [])
+    bare = np.array([float("".join(match)) for match in BARE_WAVELENGTH.findall(names)])
+    return listed_wavelengths(bare, "", bands, []) if are_wavelengths(bare) else {}
 
 
 def flagged_bands(good: Array, bands: int, notes: list[str]) -> Fields:

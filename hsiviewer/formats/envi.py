@@ -117,7 +117,11 @@ def description(header: Header, bands: int, notes: list[str]) -> Fields:
 
 
 def header_of(path: Path) -> Header:
-    if found := path if path.suffix.lower() == ".hdr" else header_beside(path):
+    if path.suffix.lower() == ".hdr":
+        return Header(path)
+    if SIDECARS.fullmatch(path.suffix):
+        raise InputError(f"{path.name} is not an image; choose the cube's own file or its .hdr header.")
+    if found := header_beside(path):
         return Header(found)
     raise InputError(
         f"No .hdr header was found beside {path.name}, and it is no other kind of cube; "

@@ -15,7 +15,7 @@ from hsiviewer.formats.reading import first_bytes
 from hsiviewer.formats.variables import Attributes, Variable
 from hsiviewer.imaging.cube import Cube
 
-NAME = "HDF5 or NetCDF"
+NAME, EMIT = "HDF5 or NetCDF", "EMIT NetCDF"
 CLASSIC = (b"CDF\1", b"CDF\2")
 SIGNATURES, SUFFIXES = (b"\x89HDF", *CLASSIC), (".h5", ".hdf5", ".he5", ".nc", ".nc4")
 EMIT_COMPANIONS = {"EMIT_L2A_(MASK|RFLUNCERT)_": "EMIT_L2A_RFL_", "EMIT_L1B_OBS_": "EMIT_L1B_RAD_"}
@@ -63,6 +63,8 @@ def read(path: Path, variable: str | None = None) -> Cube:
     )
     if product == neon.NAME:
         fields |= neon.fields(path, variables, name, fields.get("wavelengths"), notes)
+    elif product == EMIT and not any(found.dimensions) and "location/glt_x" not in variables:
+        notes.append(netcdf.NO_TABLE)
     else:
         fields["georeference"] = netcdf.map_position(variables, root, found, axes[name], notes)
     return replace(cube, truth=truth, details=details | sources, reader_notes=tuple(notes), **fields)
@@ -85,7 +87,7 @@ def _product(name: str, variables: Mapping[str, Variable], root: Attributes) -> 
     if name in ("reflectance/reflectance", "radiance/radiance"):
         return "AVIRIS NetCDF"
     is_emit = "EMIT" in root.text("instrument", "sensor") or "sensor_band_parameters/wavelengths" in variables
-    return "EMIT NetCDF" if is_emit and name in ("reflectance", "radiance") else None
+    return EMIT if is_emit and name in ("reflectance", "radiance") else None
 
 
 def _band_fields(

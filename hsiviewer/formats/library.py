@@ -1,5 +1,6 @@
 """ENVI spectral libraries: named spectra of known materials."""
 
+import logging
 import os
 from dataclasses import dataclass
 
@@ -23,6 +24,7 @@ class Library:
         """(n, bands) at these wavelengths, in any order; NaN where the library does not cover them."""
         from spectral import BandResampler
 
+        logging.getLogger("spectral").setLevel(logging.WARNING)  # or it prints a line for each uncovered band
         wanted = np.asarray(wavelengths, float)
         own_widths = _widths(self.wavelengths)
         widths = _widths(wanted) if len(wanted) > 1 else [np.median(own_widths)]

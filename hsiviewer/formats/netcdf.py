@@ -23,6 +23,7 @@ LOOKUP_TABLES = (  # rows then columns, counted from 1
     ("location/glt_y", "location/glt_x"),
     ("geolocation_lookup_table/line", "geolocation_lookup_table/sample"),
 )
+NO_TABLE = "The file has no lookup table, so the swath has no map position."
 NO_DATA_NAMES = (
     "_FillValue",
     "missing_value",
@@ -109,7 +110,7 @@ def map_position(
             return None
     dimensions = [cube.dimensions[axis] for axis in axes[:2]] if cube.dimensions else ["", ""]
     if "downtrack" in dimensions:  # the geotransform is that of the table's grid
-        notes.append("The file has no lookup table, so the swath has no map position.")
+        notes.append(NO_TABLE)
         return None
     y, x = (_coordinates(variables, name, length) for name, length in zip(dimensions, shape, strict=True))
     if x is not None and y is not None and not _agrees(stated, x, y):

@@ -171,16 +171,12 @@ def _band_fields(dataset: Any, notes: list[str]) -> Fields:
 
     units = (whole | each[0]).get("wavelength_units") or (whole | each[0]).get("wavelength_unit", "")
     names = ", ".join(name or "" for name in dataset.descriptions)
-    bare = numbers_in(names)  # descriptions that are numbers and nothing else
     wavelengths = (
         conventions.listed_wavelengths(column("wavelength"), units, count, notes)
         or conventions.named_wavelengths(", ".join(tags.get("wavelength", "") for tags in each), count)
         or conventions.listed_wavelengths(column("central_wavelength_um"), "um", count, notes)
         or conventions.named_wavelengths(names, count)
         or _listed_wavelengths(whole, count, notes)
-        or conventions.listed_wavelengths(
-            bare if conventions.are_wavelengths(bare) else bare[:0], units, count, []
-        )
     )
     good = column("bbl")
     if not len(good):

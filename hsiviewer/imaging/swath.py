@@ -19,6 +19,9 @@ class Swath(Georeference):
     table: Array = field(repr=False)  # (2, grid rows, grid cols): the row and column in each cell, or −1
     shape: tuple[int, int]  # of the scene
 
+    def __post_init__(self) -> None:
+        self.position(0, 0)  # inverts the table now, not at the first move of the mouse
+
     def position(self, rows: ArrayLike, cols: ArrayLike) -> tuple[Array, Array]:
         wanted = np.array(np.broadcast_arrays(rows, cols), float)
         cells = _nearest_entry(self._cells, wanted)

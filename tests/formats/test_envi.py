@@ -53,11 +53,24 @@ def test_headers_as_people_save_them(tmp_path, resave):
         listed("wavelength", np.divide(WAVELENGTHS, 1000)) + "wavelength units = Micrometers",
         listed("wavelength", np.divide(WAVELENGTHS, 1000)) + "wavelength units = Nanometers",
         listed("wavelength", np.divide(1e7, WAVELENGTHS)) + "wavelength units = Wavenumber",
+        listed("band names", WAVELENGTHS),
+        listed("band names", [f"Resize (Band {n}:a.img) ({w / 1000:f})" for n, w in enumerate(WAVELENGTHS)]),
         listed("band names", [f"Band {n} ({w} Nanometers)" for n, w in enumerate(WAVELENGTHS)]),
     ],
 )
 def test_wavelengths_come_out_in_nanometres(tmp_path, extra):
     assert open_cube(write_envi(tmp_path, CUBE, extra=extra)).wavelengths == pytest.approx(WAVELENGTHS)
+
+
+@pytest.mark.parametrize("names", [range(3, 9), [f"Band {n}" for n in range(200, 206)]])
+def test_band_numbers_are_not_wavelengths(tmp_path, names):
+    assert open_cube(write_envi(tmp_path, CUBE, extra=listed("band names", names))).wavelengths is None
+
+
+def test_a_grid_whose_rows_run_north_as_gdal_writes_it(tmp_path):
+    extra = "map info = {Geographic Lat/Lon, 1, 1, 10, 50, 0.5, 0.25, WGS-84, rotation=180}"
+    cube = open_cube(write_envi(tmp_path, CUBE, extra=extra))
+    assert (cube.crs, cube.geotransform) == ("EPSG:4326", (10, 0.5, 0, 50, 0, 0.25))
 
 
 def test_a_stale_wavelength_list_is_dropped_with_a_note(tmp_path):

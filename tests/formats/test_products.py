@@ -59,6 +59,13 @@ def test_emit_with_a_table_that_does_not_fit_has_no_map(tmp_path, lookup):
     assert cube.georeference is None and "lookup table" in cube.notes[0]
 
 
+def test_emit_without_its_table_is_not_laid_on_the_tables_grid(tmp_path):
+    path = write_hdf5(tmp_path / "crop.nc", CUBE, "reflectance")
+    with h5py.File(path, "r+") as file:
+        file.attrs.update(instrument="EMIT", geotransform=products.EMIT_GRID)
+    assert open_cube(path).georeference is None
+
+
 @pytest.mark.parametrize("packing", PACKING)
 @pytest.mark.parametrize("axes", [(2, 0, 1), (0, 1, 2), (0, 2, 1), (2, 1, 0), (1, 0, 2)])
 def test_aviris3_in_any_order_of_axes(tmp_path, axes, packing):

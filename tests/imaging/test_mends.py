@@ -50,3 +50,14 @@ def test_mends_replace_earlier_ones_and_keep_the_survey_if_they_can():
 def test_mends_that_do_not_fit_are_refused(mends, cause):
     with pytest.raises(InputError, match=cause):
         Cube(CUBE).mended(mends)
+
+
+@pytest.mark.parametrize("share", [0.01, 0.5])
+def test_the_survey_passes_over_blank_pixels_in_runs_or_speckled(share):
+    values, blank = blend(60, 50, 4), np.random.default_rng(0).random((60, 50)) < share
+    blank[0, 0], values[0, 0, 2] = False, 7
+    values[blank] = 7
+    found = Cube(values).mended(Mends(no_data=7)).survey()
+    np.testing.assert_array_equal(found.blank, blank)
+    np.testing.assert_array_equal(found.low, np.where(values == 7, np.inf, values).min(axis=(0, 1)))
+    assert found.gappy.tolist() == [False, False, True, False]
