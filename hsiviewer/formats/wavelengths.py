@@ -154,9 +154,9 @@ def _choose(name: str, runs: list[Run], bands: int) -> Array:
             )
         if any(len(values) > 1 for _, values in choices):
             run, values = max(choices, key=lambda choice: len(choice[1]))
-            end = f" before {run.end!r:.30}" if run.end else ""
+            end = repr(run.end[:30]) if run.end else "the end"
             raise InputError(
-                f"{name} lists {len(values)} wavelengths{end} and the cube has {bands} bands; "
-                "give one number for each band."
+                f"{name} lists {len(values)} wavelengths, from {run.cells[0]} up to {end}, "
+                f"and the cube has {bands} bands; give one number for each band."
             )
     raise InputError(f"{name} holds no list of wavelengths; give one number for each band, in nm or µm.")

@@ -42,10 +42,10 @@ def test_lists_as_people_save_them(tmp_path, text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("412.5\n650\n1037.25", "lists 3 wavelengths .* has 4 bands"),
+        ("412.5\n650\n1037.25", "lists 3 wavelengths, .* has 4 bands"),
         ("1\n2\n3\n4", "no list of wavelengths"),
         ("400,410\n500,510\n600,610\n700,710".replace(",", ", "), "several lists"),
-        ("412.5\n650\nn/a\n1037.25\n2200", "2 wavelengths before 'n/a'"),
+        ("412.5\n650\nn/a\n1037.25\n2200", "2 wavelengths, from 412.5 up to 'n/a'"),
         ("412.5\n650\n1037.25\n2200".encode("utf-16"), "UTF-8"),
     ],
 )
