@@ -24,6 +24,7 @@ from hsiviewer.formats import open_cube
 from hsiviewer.formats.library import read_library
 from hsiviewer.formats.regions import read_area, read_regions, write_regions
 from hsiviewer.formats.tables import write_spectra
+from hsiviewer.formats.wavelengths import read_wavelengths
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.demo import DEMO_REGIONS, demo_cube
 from hsiviewer.imaging.mends import Mends
@@ -62,6 +63,7 @@ __all__ = [
     "read_area",
     "read_library",
     "read_regions",
+    "read_wavelengths",
     "run_batch",
     "write_regions",
     "write_spectra",

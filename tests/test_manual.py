@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 from PIL import Image
+from scipy.spatial.distance import cdist
 from spectral.io.envi import SpectralLibrary
 
 import hsiviewer
@@ -51,6 +52,7 @@ def desk(tmp_path, monkeypatch):
     for seed, name in enumerate(("first.img", "second.img")):
         write_envi(tmp_path / "lines", blend(seed=seed), extra=extra, name=name)
     hsiviewer.write_regions("field.gpkg", [hsiviewer.Region.from_mask(area(cube.shape, slice(30)))], scene)
+    np.savetxt("bands.csv", wavelengths, "%d")
     Image.fromarray(area(cube.shape, slice(95, 100)).astype("u1")).save("clouds.tif")
     Image.fromarray(area(cube.shape, 41, 18).astype("u1")).save("truth.tif")
     SpectralLibrary(cube[0, :2] / 1e4, {"wavelength": wavelengths, "spectra names": ["a", "b"]}).save(
@@ -87,10 +89,9 @@ def test_a_new_detector_takes_one_file(desk):
     )
     command = "detect scene.hdr --detector angle --centre median --out found"
     subprocess.run([sys.executable, "-m", "hsiviewer", *command.split()], check=True, capture_output=True)
-    assert (desk / "found/detections.csv").read_text().splitlines()[1].split(",")[1:3] in (
-        ["41", "18"],
-        ["90", "150"],
-    )
+    spectra = hsiviewer.open_cube("scene.hdr").samples.reshape(-1, 20).astype(float)
+    angles = np.arccos(1 - cdist(spectra, [np.median(spectra, axis=0)], "cosine")[:, 0])
+    assert np.corrcoef(np.ravel(Image.open("found/scores.tif")), angles)[0, 1] > 0.95
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

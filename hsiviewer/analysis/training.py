@@ -92,6 +92,11 @@ class SceneTraining:
             else np.empty((0, len(self.engine.bands)))
         )
 
+    def false_alarms(self, among: int) -> Array:
+        if not len(self.learnt):
+            return np.empty((0, len(self.engine.bands)))
+        return self.engine.spectra(self._learnt_pixels(among))
+
     def _moments(self) -> Moments:
         ground = (
             self.known_moments() if self.known_moments else self.engine.moments(self.ground.pixels, self.work)
@@ -114,10 +119,10 @@ class SceneTraining:
         )
 
     def _learnt_among(self, ground: Array, among: int) -> tuple[Array, Array]:
-        """Pixels and spectra. Half are mixed with other ground, as that material is elsewhere in the scene."""
+        """Pixels and spectra. Half are mixed with other ground, as the material is elsewhere."""
         pixels, random = self._learnt_pixels(among), np.random.default_rng(self.seed)
         beneath, shares = random.choice(ground, len(pixels)), random.uniform(0.6, 1.4, (len(pixels), 1))
-        return pixels, beneath + shares.clip(max=1) * (self.engine.spectra(pixels) - beneath)
+        return pixels, beneath + shares.clip(max=1) * (self.false_alarms(among) - beneath)
 
     def _learnt_pixels(self, among: int) -> Array:
         """Repeated, so that each learnt object counts as a common kind of ground, however small it is."""

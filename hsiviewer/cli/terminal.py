@@ -14,9 +14,7 @@ from hsiviewer.work import Work
 STEPS = 200
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
-variable_option = click.option(
-    "--variable", metavar="NAME", help="Which cube, if a MATLAB file holds several."
-)
+variable_option = click.option("--variable", metavar="NAME", help="Which cube, if the file holds several.")
 
 
 @contextmanager

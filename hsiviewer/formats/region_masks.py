@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.errors import InputError
-from hsiviewer.formats import open_cube
+from hsiviewer.formats import open_file
 from hsiviewer.formats.placing import cells_under, is_swath
 from hsiviewer.formats.rasters import new_raster, quiet_gdal
 from hsiviewer.formats.reading import MOST_PIXELS
@@ -88,7 +88,7 @@ def _read_values(path: Path, cube: Cube) -> tuple[Array, str]:
         if path.suffix.lower() in (".tif", ".tiff", ".png"):
             raise unreadable from None
     try:
-        image = open_cube(path)  # ENVI, which GDAL can misread
+        image = open_file(path)  # ENVI, which GDAL can misread
     except InputError:
         raise unreadable from None
     _check_bands(path, image.shape[2])

@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from hsiviewer.imaging.shapes import Pixels
 
@@ -14,3 +15,8 @@ class Mends(BaseModel):
     masked: Pixels | None = None  # pixels to treat as no-data, in a mask the size of the scene
     bad_bands: tuple[Annotated[int, Field(ge=0)], ...] = ()  # beside those that the file flags
     wavelengths: tuple[Annotated[float, Field(gt=0)], ...] | None = None  # nm, in place of the file's
+
+    @field_validator("masked", mode="before")
+    @classmethod
+    def _packed(cls, mask: object) -> object:
+        return Pixels.of(mask != 0) if isinstance(mask, np.ndarray) and mask.ndim == 2 else mask

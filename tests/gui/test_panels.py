@@ -57,6 +57,7 @@ def test_renaming_keeps_the_result_fresh_and_a_new_role_does_not(analyst):
 
 
 def test_auto_shows_its_value_and_live_follows_the_slider(analyst):
+    analyst.choose(analyst.window.detector.choice, "Kernel RX")
     field, chosen = analyst.window.detector.parameters.fields["sigma"], analyst.run().settings["sigma"]
     assert field.auto.isChecked() and float(field.box.text()) == pytest.approx(chosen, rel=0.01)
     for _ in range(3):
@@ -109,6 +110,7 @@ def test_local_training_from_the_panel(analyst):
 
 
 def test_dragging_the_floor_refits(analyst):
+    analyst.choose(analyst.window.detector.choice, "Kernel RX")
     panel = analyst.window.model
     analyst.window.tabs.setCurrentWidget(panel)
     kept = analyst.run().diagnostics.eigenvalues_kept

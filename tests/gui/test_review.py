@@ -38,7 +38,7 @@ def test_why_shades_a_planted_absorption_feature_and_names_the_closest_material(
     assert why.materials.text().startswith("Closest: kaolinite")
 
 
-@pytest.mark.parametrize("detector", ["auto", "kernel-rx", "svdd", "rx"])
+@pytest.mark.parametrize("detector", ["auto", "kernel-rx", "svdd", "rx", "local-rx"])
 @pytest.mark.parametrize("drawn", [False, True])
 def test_reject_and_learn_sinks_the_rejected_material_and_keeps_the_targets(
     launch, tmp_path, detector, drawn

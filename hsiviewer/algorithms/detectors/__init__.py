@@ -1,28 +1,28 @@
-"""The detectors, one to a file. Listing one here puts it in the window, the commands and the API."""
+"""The detectors, one to a file. A file here is in the window, the commands and the API, with no more said."""
 
+import pkgutil
+from importlib import import_module
 from typing import Any
 
 from pydantic import ValidationError
 
-from hsiviewer.algorithms.detectors.auto import Auto
 from hsiviewer.algorithms.detectors.base import Detector
-from hsiviewer.algorithms.detectors.kernel_mean import KernelMean
-from hsiviewer.algorithms.detectors.kernel_rx import KernelRx
-from hsiviewer.algorithms.detectors.local_rx import LocalRx
-from hsiviewer.algorithms.detectors.osklad import Osklad
 from hsiviewer.algorithms.detectors.parameters import plain
-from hsiviewer.algorithms.detectors.rx import Rx
-from hsiviewer.algorithms.detectors.skad import Skad
-from hsiviewer.algorithms.detectors.svdd import Svdd
-from hsiviewer.algorithms.detectors.svm import Svm
 from hsiviewer.errors import InputError
 
 __all__ = ["DEFAULT_DETECTOR", "DETECTORS", "Detector", "make_detector"]
 
-DETECTORS: dict[str, type[Detector]] = {
-    kind.name: kind for kind in (Auto, KernelRx, Rx, LocalRx, KernelMean, Svdd, Skad, Osklad, Svm)
-}
-DEFAULT_DETECTOR = Auto.name
+DEFAULT_DETECTOR = "auto"
+
+
+def _discovered() -> dict[str, type[Detector]]:
+    modules = [import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)]
+    members = [member for module in modules for member in vars(module).values() if isinstance(member, type)]
+    named = {kind.name: kind for kind in members if issubclass(kind, Detector) and "name" in vars(kind)}
+    return {name: named[name] for name in (DEFAULT_DETECTOR, *sorted(named))}
+
+
+DETECTORS = _discovered()
 
 
 def make_detector(name: str, /, **parameters: Any) -> Detector:

@@ -46,6 +46,9 @@ class Training(Protocol):
 
     def targets(self, limit: int) -> Sample: ...
 
+    def false_alarms(self, among: int) -> Array:
+        """The learnt spectra that go with this many background pixels. Samples and moments have them."""
+
     def vouched(self, limit: int) -> Array:
         """Spectra that the user has called ordinary, by drawing or by rejecting them. There may be none."""
 

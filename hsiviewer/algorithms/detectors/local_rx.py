@@ -76,8 +76,15 @@ class LocalRx(Detector):
         ring = self.outer**2 - self.inner**2
         # A whole ring that determines its covariance is left exact.
         enough = min(ring, 2 * kept) if ring > kept else 2 * kept
+        learnt = np.insert((training.false_alarms(ring) - moments.mean) @ whitening, 0, 1, axis=1)
         scorer = _RingScorer(
-            moments.mean, whitening, self.inner // 2, self.outer // 2, self.eigen_floor, enough
+            moments.mean,
+            whitening,
+            self.inner // 2,
+            self.outer // 2,
+            self.eigen_floor,
+            enough,
+            learnt.T @ learnt,
         )
         notes = (
             ()
@@ -102,6 +109,7 @@ class _RingScorer:
     reach: int
     ridge: float
     enough: int
+    learnt: Array  # the sums of the false alarms, which stand in every ring
 
     def __call__(self, block: Block) -> Array:
         values = np.where(block.valid[..., None], block.values, self.mean) - self.mean
@@ -132,7 +140,7 @@ class _RingScorer:
         sums = np.empty((cols, size, size))
         for col in range(cols):
             first = outer[:width, col][ring]
-            sums[col] = first.T @ first
+            sums[col] = first.T @ first + self.learnt
         bordered, scores = np.zeros((cols, size + 1, size + 1)), np.empty((rows, cols))
         for row in range(rows):
             if row:
