@@ -30,19 +30,34 @@ def test_kernel_mean_is_its_formula(name):
     np.testing.assert_allclose(plain("kernel-mean", kernel=name).scores.ravel(), want, rtol=1e-4)
 
 
-@every_kernel
-def test_kernel_rx_is_its_formula(name):
-    within, across, own = grams(name)
-    n, floor = len(within), 1e-3
+def kernel_rx(within, across, own, floor):
+    """The scores, and the number of eigenvalues kept."""
+    n = len(within)
     centring = np.eye(n) - 1 / n
     values, vectors = np.linalg.eigh(centring @ within @ centring)
     kept = values > floor * values[-1]
     parts = ((across - within.mean(axis=0)) @ centring @ vectors[:, kept]) ** 2 / values[kept]
     residual = own - 2 * across.mean(axis=1) + within.mean() - parts.sum(axis=1)
-    want = n * ((parts / values[kept]).sum(axis=1) + residual / (floor * values[-1]))
-    result = plain("kernel-rx", kernel=name, eigen_floor=floor)
+    return n * ((parts / values[kept]).sum(axis=1) + residual / (floor * values[-1])), kept.sum()
+
+
+@every_kernel
+def test_kernel_rx_is_its_formula(name):
+    want, kept = kernel_rx(*grams(name), floor=1e-3)
+    result = plain("kernel-rx", kernel=name, eigen_floor=1e-3)
     np.testing.assert_allclose(result.scores.ravel(), want, rtol=2e-3)
-    assert result.diagnostics.eigenvalues_kept == kept.sum()
+    assert result.diagnostics.eigenvalues_kept == kept
+
+
+@pytest.mark.parametrize(("floor", "found"), [(1e-2, 75), (1e-3, 75), (1e-7, 600)])
+def test_kernel_rx_finds_only_the_leading_axes_where_they_give_the_same_scores(floor, found):
+    cube, kernel = blend(30, 30, 10) / 1000, partial(oracles.kernel, "rbf", sigma=2)
+    background = area(cube.shape, slice(20))
+    ground = cube[background]
+    want, kept = kernel_rx(kernel(ground, ground), kernel(cube.reshape(-1, 10), ground), 1, floor)
+    result = detect(cube, "kernel-rx", background=background, scaling="none", sigma=2, eigen_floor=floor)
+    np.testing.assert_allclose(result.scores.ravel(), want, rtol=2e-3)
+    assert (result.diagnostics.eigenvalues_kept, len(result.diagnostics.eigenvalues)) == (kept, found)
 
 
 def test_linear_kernel_rx_is_rx():

@@ -1,6 +1,7 @@
 """Kwon and Nasrabadi, "Kernel RX-Algorithm: A Nonlinear Anomaly Detector for Hyperspectral
 Imagery" (2005)."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -13,23 +14,36 @@ from hsiviewer.algorithms.kernels import Anchors
 
 MOST_PIXELS = 4000
 DRAFT_PIXELS = 250
+LEADING_SHARE = 0.125  # of the eigenpairs, which are sought first
+CLEARANCE = 4  # they suffice if the last is this many times under the floor
 
 
 class _Axes(NamedTuple):
-    """The eigenpairs of the centred Gram matrix, in rising order, and its column means before centring."""
+    """Eigenpairs of the centred Gram matrix, in rising order, and its column means before centring."""
 
     eigenvalues: Array
     vectors: Array
     means: Array
 
     @classmethod
-    def of(cls, space: KernelSpace) -> "_Axes":
+    def of(
+        cls, space: KernelSpace, solve: Callable[[Array], tuple[Array, Array]] = np.linalg.eigh
+    ) -> "_Axes":
         gram = space.kernel(space.spectra, space.spectra)
         means = gram.mean(axis=0)
         gram -= means
         gram -= (means - means.mean())[:, None]
         space.work.report(0.2)
-        return cls(*np.linalg.eigh(gram), means)
+        return cls(*solve(gram), means)
+
+
+def _leading_eigenpairs(gram: Array) -> tuple[Array, Array]:
+    """By subspace iteration. The last few are rough, but an axis near the floor hardly moves a score."""
+    basis = np.random.default_rng(0).standard_normal((len(gram), int(LEADING_SHARE * len(gram))))
+    for _ in range(3):
+        basis = np.linalg.qr(gram @ basis).Q
+    eigenvalues, rotation = np.linalg.eigh(basis.T @ (gram @ basis))
+    return eigenvalues, basis @ rotation
 
 
 class KernelRx(KernelDetector):
@@ -51,7 +65,12 @@ class KernelRx(KernelDetector):
     def fit(self, training: Training) -> Model:
         self._refuse_beyond(MOST_PIXELS, training)
         space = self._space(training)
-        return self._model(space, training.memory.recall("axes", space.identity, lambda: _Axes.of(space)))
+        recall = training.memory.recall
+        if len(space.spectra) >= 2 * DRAFT_PIXELS:
+            leading = recall("axes", space.identity, lambda: _Axes.of(space, _leading_eigenpairs))
+            if CLEARANCE * leading.eigenvalues[0] < self.eigen_floor * leading.eigenvalues[-1]:
+                return self._model(space, leading)
+        return self._model(space, recall("all axes", space.identity, lambda: _Axes.of(space)))
 
     def draft(self, training: Training) -> Model | None:
         space = self._space(training)
