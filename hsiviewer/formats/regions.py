@@ -23,7 +23,6 @@ REGION_FORMATS: dict[str, tuple[str, ...]] = {
     "ENVI ROI": (".xml",),
     "Mask image": (".tif", ".tiff", ".png"),
 }
-MASK_SUFFIXES = (".bmp", ".gif", ".jpg", ".hdr", ".img", ".mat", ".npy")  # these can only be read
 SHAPEFILE_PARTS = (".shp", ".shx", ".dbf", ".prj", ".cpg", ".qix", ".sbn", ".sbx")
 
 Reader = Callable[[Path, Cube], tuple[list[Region], list[str]]]

@@ -1,5 +1,6 @@
 """Starting the window."""
 
+import gc
 import os
 import signal
 import sys
@@ -55,6 +56,8 @@ def run(file: Path | None, demo: bool, no_display_message: str) -> int:
 def prepare(theme: str) -> GarbageCollector:
     """Set the process up to hold a window."""
     apply_theme(theme)
+    sys.setswitchinterval(0.0005)  # a repaint takes the interpreter back from the workers many times
+    gc.freeze()  # or each full collection would walk every imported module
     # Qt objects must die on this thread. The collector's timer also lets Python see signals.
     return GarbageCollector(interval=0.5)
 

@@ -2,6 +2,7 @@
 
 import sys
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -14,6 +15,7 @@ from hsiviewer.work import Work
 
 Answer = TypeVar("Answer")
 Post = Callable[[Callable[[], object]], None]
+PROGRESS_INTERVAL = 0.15  # seconds; each report repaints, and so takes a core from the job
 
 
 class Lane(QObject):
@@ -47,12 +49,12 @@ class Lane(QObject):
             self._current.set()
         cancel = self._current = threading.Event()
         post = partial(self._posted.emit, cancel)
-        reported = 0.0
+        reported, due = 0.0, 0.0
 
         def report(fraction: float) -> None:
-            nonlocal reported
-            if fraction >= reported + 0.01:
-                reported = fraction
+            nonlocal reported, due
+            if fraction >= reported + 0.01 and time.monotonic() >= due:
+                reported, due = fraction, time.monotonic() + PROGRESS_INTERVAL
                 post(partial(self._advance, fraction))
 
         def work() -> None:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 
 import numpy as np
 from PyQt6.QtCore import QObject, Qt, QTimer, pyqtSignal
@@ -22,11 +23,12 @@ from hsiviewer.gui.display import Display
 from hsiviewer.gui.document import Document
 from hsiviewer.gui.jobs import Lane, Post
 from hsiviewer.imaging.blocks import Window
-from hsiviewer.imaging.overlay import Overlay, ScoreImage
+from hsiviewer.imaging.overlay import Overlay, OverlayStyle, ScoreImage, palette
 from hsiviewer.imaging.shapes import Pixels
 from hsiviewer.work import Work
 
 LIVE_DELAY_MS = 5
+SETTLING_MS = 300  # for the first scene to be laid out and painted
 LIVE_PATIENCE = 0.6  # seconds that a run may take to show something before a newer change cancels it
 PREVIEW_INTERVAL = 0.15
 SUSPECTS = 1500  # of the last run's highest pixels, which a first answer rescores one by one
@@ -57,6 +59,12 @@ class Runner(QObject):
         self._rerun.setSingleShot(True)
         self._rerun.timeout.connect(self._run_live)
         self._rerun.setTimerType(Qt.TimerType.PreciseTimer)
+        loading, soon = Lane(self), QTimer(self)
+        soon.timeout.connect(partial(loading.start, _load_libraries, lambda _: None, self._refuse))
+        soon.setSingleShot(True)
+        display.image_changed.connect(
+            partial(soon.start, SETTLING_MS), Qt.ConnectionType.SingleShotConnection
+        )
         self.scoring.changed.connect(self.state_changed)
         document.opened.connect(self._reset)
         document.changed.connect(self._follow_recipe)
@@ -115,7 +123,7 @@ class Runner(QObject):
     def _start(self, score: Callable[[Work, Post], Result], live: bool) -> None:
         def job(work: Work, post: Post) -> tuple[Result, ScoreImage]:
             result = score(work, post)
-            result.cut  # noqa: B018  (its first use loads scipy, which the window should not wait for)
+            _load_libraries()  # the threshold needs them, on the window's thread
             return result, ScoreImage(result.scores, result.ranked)
 
         self._rerun.stop()
@@ -201,6 +209,13 @@ class Runner(QObject):
     def _keep_check(self, check: BackgroundCheck) -> None:
         self.check = check
         self.findings_changed.emit()
+
+
+def _load_libraries(*_: object) -> None:
+    """They are left out of the launch, and loaded while the analyst looks at the scene."""
+    for name in ("scipy.ndimage", "scipy.special", "qpsolvers"):
+        import_module(name)
+    palette(OverlayStyle().colour_map)
 
 
 def _suspects(last: Result, view: Window) -> Array:

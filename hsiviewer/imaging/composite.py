@@ -97,7 +97,9 @@ class CompositePainter:
                     _read(cube, np.array([band]), None, work)[0], cube.valid_mask(np.array([band])), composite
                 )
 
-            channels = [known[band] if band in known else draw(band) for band in composite.bands]
+            missing = [band for band in set(composite.bands) if band not in known]
+            known |= zip(missing, work.map(draw, missing), strict=True)
+            channels = [known[band] for band in composite.bands]
         elif len(shown) and valid.any():
             components = _read(cube, shown, _leading_axes(cube, shown, valid), work)
             channels = work.map(lambda channel: _levels(channel, valid, composite), list(components))

@@ -1,6 +1,7 @@
 """Times every feature, through the API, the command line and the window: `make benchmark`."""
 
 import argparse
+import compileall
 import re
 import sys
 import tempfile
@@ -9,6 +10,7 @@ from importlib import import_module
 from itertools import product
 from pathlib import Path
 
+import hsiviewer
 from tests.benchmarks.cubes import LAYOUTS, SIZES, cube_file
 
 WAYS = ("api", "command", "window")
@@ -55,6 +57,7 @@ def main():
     )
     parser.add_argument("--folder", type=Path, help="where to keep the cubes between runs; they take 20 GB")
     options = parser.parse_args()
+    compileall.compile_dir(Path(hsiviewer.__file__).parent, quiet=1)  # as an installed copy is
     held = [import_module(f"tests.benchmarks.{part}").main() for part in options.parts if part not in WAYS]
     with tempfile.TemporaryDirectory() as temporary:
         (folder := (options.folder or Path(temporary)).absolute()).mkdir(parents=True, exist_ok=True)

@@ -10,6 +10,7 @@ from PyQt6.QtCore import QEventLoop, Qt, QTimer, qInstallMessageHandler
 from PyQt6.QtWidgets import QApplication
 
 import hsiviewer
+from hsiviewer.algorithms.memory import Memory
 from hsiviewer.gui.app import prepare
 from tests.benchmarks.api import regions
 from tests.gui.conftest import Analyst
@@ -99,9 +100,10 @@ def through_window(file, scratch, timed):
         runner.set_live(False)
         document.choose_detector(name)
         document.set(regions=drawn)
+        runner._memory = Memory()  # or one detector would gain from the work of another
         runner.run()
 
-    glimpses = []
+    glimpses, drawing = [], analyst.display.drawing
     workspace.glimpsed.connect(glimpses.append)
     timed(
         "first picture",
@@ -111,7 +113,7 @@ def through_window(file, scratch, timed):
             workspace.opening.cancel(),
         ),
     )
-    step("open", partial(workspace.open, file), needed=True)
+    step("open", partial(workspace.open, file), lambda: not (workspace.opening.busy or drawing.busy), True)
     drawn = regions(document.cube.shape)
     step("composite", partial(analyst.display.set_composite, bands=(30, 60, 90)))
     step("stretch", partial(analyst.display.set_composite, stretch="equalized"))

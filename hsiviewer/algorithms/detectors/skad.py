@@ -21,6 +21,8 @@ from hsiviewer.algorithms.kernel_weights import LearntWeights, WeightSolver, res
 from hsiviewer.algorithms.kernels import Anchors
 from hsiviewer.algorithms.sphere import Sphere
 
+DRAFT_KERNELS = 4
+
 
 class Skad(SphereDetector):
     """SVDD with Σμ_l K_l, where each K_l sees a random subset of B bands and most μ_l end at zero."""
@@ -58,7 +60,8 @@ class Skad(SphereDetector):
         subsets = np.sort([random.permutation(bands)[:budget] for _ in range(self.subsets)])
         family = _SubsetKernels(space, subsets)
         if last:
-            learnt = resume(family, last.weights, bound, last, training.work)
+            heaviest = last.weights * (last.weights >= np.sort(last.weights)[-DRAFT_KERNELS:][0])
+            learnt = resume(family, heaviest / heaviest.sum(), bound, last, training.work)
         else:
             search = WeightSolver(family, bound, self.gap, training.work).solve
             learnt = training.memory.recall(self._search, self, search)
