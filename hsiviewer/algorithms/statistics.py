@@ -80,8 +80,11 @@ class DeflatedMoments:
         leads = [lead for lead in (7, 15, 31) if 4 * lead < bands and variances[:-lead].mean() < 100 * least]
         self._axes: Array | None = None
         if fine_enough and leads and variances[-1] < 1e25:
-            self._axes = np.ascontiguousarray(axes[:, -leads[0] :], np.float32)
-            self._origin = pilot.mean.astype(np.float32)
+            self._axes, self._origin = axes[:, -leads[0] :].astype(np.float32), pilot.mean.astype(np.float32)
+            # A last coordinate that is always 1 carries the origin, and counts the pixels.
+            self._down = np.pad(self._axes, [(0, 0), (0, 1)])
+            self._offset = np.append(self._origin @ self._axes, np.float32(-1))
+            self._up = np.pad(np.vstack([self._axes.T, self._origin]), [(0, 0), (0, leads[0] + 1)])
 
     def __call__(self, spectra: Array) -> Moments:
         if self._axes is None:
@@ -89,10 +92,8 @@ class DeflatedMoments:
         (count, bands), axes = spectra.shape, self._axes
         columns = np.empty((count, bands + axes.shape[1] + 1), np.float32)  # remainder, leading, 1
         columns[:, :bands] = spectra
-        leading = np.ones((count, axes.shape[1] + 1), np.float32)
-        leading[:, :-1] = columns[:, :bands] @ axes - self._origin @ axes
-        columns[:, bands:] = leading
-        columns -= leading @ np.pad(np.vstack([axes.T, self._origin]), [(0, 0), (0, leading.shape[1])])
+        leading = columns[:, bands:] = columns[:, :bands] @ self._down - self._offset
+        columns -= leading @ self._up
         with np.errstate(all="ignore"):
             sums = (columns.T @ columns).astype(np.float64)
         if not (np.isfinite(sums).all() and np.diag(sums)[:bands].max() < count * self._most_variance):

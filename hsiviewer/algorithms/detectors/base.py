@@ -14,6 +14,7 @@ from hsiviewer.algorithms.statistics import Moments
 from hsiviewer.work import Work
 
 BLOCK_PIXELS = 2048  # with 200 bands, a block and its products stay in the processor's cache
+LIGHT_BLOCK_PIXELS = 4096  # where the products are few, and Python's own time would tell
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from hsiviewer.algorithms.arrays import Array
-from hsiviewer.algorithms.detectors.base import Block, Detector, Model, Training
+from hsiviewer.algorithms.detectors.base import LIGHT_BLOCK_PIXELS, Block, Detector, Model, Training
 from hsiviewer.algorithms.detectors.parameters import Slider
 from hsiviewer.algorithms.diagnostics import Diagnostics
 from hsiviewer.algorithms.statistics import Mahalanobis
@@ -51,7 +51,8 @@ class Rx(Detector):
             eigenvalues_kept=distance.rank,
             degrees_of_freedom=distance.rank,
         )
-        return Model(score, {}, diagnostics, (distance.note,) if distance.note else (), self.target_size // 2)
+        notes = (distance.note,) if distance.note else ()
+        return Model(score, {}, diagnostics, notes, self.target_size // 2, LIGHT_BLOCK_PIXELS)
 
     def _matched(self, deviation: Array, block: Block) -> Array:
         """The pattern keeps unit norm where edges or no-data cut it short."""

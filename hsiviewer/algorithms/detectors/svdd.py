@@ -1,12 +1,16 @@
 """Tax and Duin, "Support Vector Data Description" (2004)."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
-from hsiviewer.algorithms.detectors.base import Model, Training
+from hsiviewer.algorithms.detectors.base import LIGHT_BLOCK_PIXELS, Model, Training
 from hsiviewer.algorithms.detectors.sphere_detector import SphereDetector, sphere_model
 from hsiviewer.algorithms.kernels import Anchors
 from hsiviewer.algorithms.sphere import enclose
+
+FEW_SUPPORTS = 500
 
 
 class Svdd(SphereDetector):
@@ -26,4 +30,5 @@ class Svdd(SphereDetector):
             across, stretch = anchors.combine(spectra, alpha)
             return np.asarray((kernel.diagonal(spectra) - 2 * across + sphere.centre_norm) * stretch)
 
-        return sphere_model(space, sphere, score, anchors.dtype, {"C": bound})
+        model = sphere_model(space, sphere, score, anchors.dtype, {"C": bound})
+        return replace(model, block_pixels=LIGHT_BLOCK_PIXELS) if len(alpha) < FEW_SUPPORTS else model
