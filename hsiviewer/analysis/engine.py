@@ -90,7 +90,7 @@ class Engine:
         window = slice(rows.min(), rows.max() + 1), slice(cols.min(), cols.max() + 1)
         return np.asarray(self.score_window(model, window, work.part(0, 0), wanted)[wanted[window]])
 
-    def block(self, window: Window, halo: int, wanted: Array) -> Block:
+    def _block(self, window: Window, halo: int, wanted: Array) -> Block:
         outer = grown(window, halo, self.valid.shape)
         values, valid = self.cube.read(outer, self.bands), self.valid[outer]
         values[~valid] = 0
@@ -103,17 +103,17 @@ class Engine:
         self, model: Model, windows: list[Window], wanted: Array, work: Work
     ) -> Iterator[tuple[Window, Array]]:
         def score(window: Window) -> tuple[Window, Array]:
-            return window, _narrowed(model.score(self._block_for(model, window, wanted, work)))
+            return window, _narrowed(model.score(self.block_for(model, window, wanted, work)))
 
         return work.stream(score, [window for window in windows if wanted[window].any()])
 
-    def _block_for(self, model: Model, window: Window, wanted: Array, work: Work) -> Block:
+    def block_for(self, model: Model, window: Window, wanted: Array, work: Work) -> Block:
         if model.condense is None:
-            return self.block(window, model.halo, wanted)
+            return self._block(window, model.halo, wanted)
         outer, parts = grown(window, model.halo, self.valid.shape), []
         for strip in _cut(strips, outer, BLOCK_PIXELS):
             work.check()
-            parts.append(model.condense(self.block(strip, 0, wanted).values.reshape(-1, len(self.bands))))
+            parts.append(model.condense(self._block(strip, 0, wanted).values.reshape(-1, len(self.bands))))
         values = np.concatenate(parts).reshape(*extent(outer), -1)
         return Block(
             values, self.valid[outer], self.usable[outer], within(window, outer), wanted[window], True

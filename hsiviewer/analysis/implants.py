@@ -59,11 +59,14 @@ def implant(
     def try_site(pixel: int) -> list[float]:
         row, col = divmod(pixel, cube.shape[1])
         window: Window = slice(row, row + 1), slice(col, col + 1)
-        block = engine.block(window, model.halo, engine.valid)
+        block, ground = engine.block_for(model, window, engine.valid, work), engine.spectra(np.array([pixel]))
         block = replace(block, values=block.values.astype(np.result_type(block.values.dtype, np.float32)))
-        ground, scores = block.values[block.core].copy(), []
-        for share in shares:
-            block.values[block.core] = np.where(np.isnan(target), ground, ground + share * (target - ground))
+        mixtures, scores = (
+            np.where(np.isnan(target), ground, ground + shares[:, None] * (target - ground)),
+            [],
+        )
+        for mixture in model.condense(mixtures) if model.condense else mixtures:
+            block.values[block.core] = mixture
             scores.append(float(model.score(block)[0]))
         return scores
 

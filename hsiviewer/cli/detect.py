@@ -18,7 +18,7 @@ from hsiviewer.cli.options import area_files, area_regions, band_indexes, export
 from hsiviewer.cli.terminal import json_option, print_facts, print_json, progress_bar, variable_option
 from hsiviewer.errors import InputError
 from hsiviewer.formats import open_cube
-from hsiviewer.formats.files import protect
+from hsiviewer.formats.files import check_writable, protect
 from hsiviewer.formats.regions import read_area, read_regions
 from hsiviewer.imaging.cube import Cube, band_ranges
 from hsiviewer.imaging.demo import DEMO_REGIONS, demo_cube
@@ -94,6 +94,7 @@ def detect(
     inputs = [*mending.files, *filter(None, [recipe_file, region_file, truth_file])]
     inputs += area_files(area for given in areas.values() for area in given)
     protect(outputs(out, kinds, cube), [*cube.files, *inputs])
+    check_writable(out)
 
     notes = [
         f"{EXPORTS[kind].files[0]} is not written, as it needs {EXPORTS[kind].needs}."

@@ -22,13 +22,24 @@ def staged(folder: Path, remove: Iterable[Path] = ()) -> Iterator[Path]:
             yield Path(scratch)
             _swap(Path(scratch), folder, list(remove))
     except OSError as error:
-        raise InputError(
-            f"Cannot write to {folder} ({error.strerror or error}); choose another folder."
-        ) from None
+        raise _unwritable(folder, error) from None
     finally:
         if new:
             with suppress(OSError):
                 folder.rmdir()  # only if nothing arrived
+
+
+def check_writable(folder: Path) -> None:
+    """For refusing before a long run, and not after it."""
+    try:
+        nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+        tempfile.TemporaryDirectory(prefix=SCRATCH, dir=nearest).cleanup()
+    except OSError as error:
+        raise _unwritable(folder, error) from None
+
+
+def _unwritable(folder: Path, error: OSError) -> InputError:
+    return InputError(f"Cannot write to {folder} ({error.strerror or error}); choose another folder.")
 
 
 def _swap(scratch: Path, folder: Path, remove: list[Path]) -> None:

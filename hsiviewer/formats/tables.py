@@ -1,6 +1,7 @@
 """Tables as CSV."""
 
 import csv
+import io
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,10 +17,12 @@ FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def write_csv(path: Path, columns: Mapping[str, Array]) -> None:
-    with path.open("w", newline="", encoding="utf-8", errors="replace") as file:
-        writer = csv.writer(file)
-        writer.writerow(map(_as_text, columns))
-        writer.writerows(zip(*map(_cells, columns.values()), strict=True))
+    # In memory: many small writes to a file would keep the window's thread from ever getting its turn.
+    writer = csv.writer(text := io.StringIO())
+    writer.writerow(map(_as_text, columns))
+    for row in zip(*map(_cells, columns.values()), strict=True):
+        writer.writerow(row)
+    path.write_text(text.getvalue(), "utf-8", "replace", newline="")
 
 
 def write_spectra(path: str | os.PathLike[str], cube: Cube, spectra: Mapping[str, Array]) -> None:

@@ -234,9 +234,7 @@ class Menus(QObject):
         self._window.detections.edit_note()
 
     def _help(self, menu: QMenu) -> None:
-        self._add(
-            menu, "Shortcuts", lambda: Shortcuts(self._window, self._commands.actions.items()).open(), "F1"
-        )
+        self._add(menu, "Shortcuts", lambda: Shortcuts(self._window).open(), "F1")
         self._add(menu, "About", partial(about, self._window))
 
     def _redraw(self) -> None:

@@ -39,11 +39,10 @@ class Recovery(Notice):
             self.say("")
             return
         work, when = self._offered.project, time.strftime("%d %b, %H:%M", time.localtime(self._offered.time))
-        held = f"{counted(len(work.recipe.regions), 'region')}, {counted(len(work.reviews), 'verdict')}"
-        self.say(
-            f"Unsaved work on {work.cube.name if work.cube else 'the demo'} was kept from {when}: {held}.",
-            "warning",
-        )
+        counts = {"region": len(work.recipe.regions), "run": len(work.runs), "verdict": len(work.reviews)}
+        held = ", ".join(counted(count, noun) for noun, count in counts.items() if count) or "its settings"
+        name = work.cube.name if work.cube else "the demo"
+        self.say(f"Unsaved work on {name} was kept from {when}: {held}.", "warning")
 
 
 def _resolved(path: Path | None) -> Path | None:

@@ -221,6 +221,7 @@ class Notice(QFrame):
         super().__init__()
         self._text = label(wrap=True)
         self._text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._text.setIndent(4)
         layout = row(self._text, *buttons, margin=5)
         layout.setStretchFactor(self._text, 1)
         if closable:

@@ -112,3 +112,9 @@ def test_help_imports_nothing_slow():
     )
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"scipy", "PyQt6", "rasterio", "pyogrio", "jinja2", "distributed"} & set(loaded.split())
+
+
+def test_a_read_only_folder_is_refused_before_the_run(read_only, monkeypatch):
+    monkeypatch.setattr("hsiviewer.analysis.run.detect", None)
+    outcome = CliRunner().invoke(main, ["detect", "scene.hdr", "--out", str(read_only / "new" / "out")])
+    assert outcome.exit_code == 1 and "Permission denied" in outcome.output

@@ -3,6 +3,8 @@
 import gc
 import os
 import random
+import subprocess
+import sys
 import weakref
 
 import numpy as np
@@ -189,6 +191,46 @@ def test_a_source_file_that_vanishes_is_reported_and_the_work_can_be_saved(
     answers.file = tmp_path / "work.hsiproj"
     analyst.press("Ctrl+S")
     assert hsiviewer.Project.load(answers.file).reviews[0].verdict == "confirmed"
+
+
+def test_a_read_only_folder_is_named_and_the_work_stays_safe(analyst, answers, read_only, tmp_path):
+    analyst.press("R")
+    analyst.drag((2, 3), (35, 70))
+    analyst.run()
+    analyst.export(read_only)
+    assert f"Cannot write to {read_only}" in analyst.window.banner.text()
+    analyst.window.banner.say("")
+    answers.file, answers.reply = read_only / "work.hsiproj", QMessageBox.StandardButton.Save
+    assert not analyst.window.close() and "Permission denied" in analyst.window.banner.text()
+    analyst.qtbot.waitUntil(lambda: any(tmp_path.glob("memory/*.hsiproj")))
+    assert not list(read_only.iterdir())
+
+
+INTERRUPTED = """
+import signal, sys
+from PyQt6.QtCore import QStandardPaths, QTimer
+from hsiviewer.cli import main
+from hsiviewer.gui.window import MainWindow
+
+def interrupt_a_run(window):
+    if window.workspace.document.cube is None:
+        return QTimer.singleShot(20, lambda: interrupt_a_run(window))
+    window.workspace.document.choose_detector("skad")
+    window.workspace.runner.run()
+    signal.raise_signal(signal.SIGINT)
+
+QStandardPaths.writableLocation = lambda _: sys.argv[2]
+MainWindow.showEvent = lambda window, _: interrupt_a_run(window)
+main([sys.argv[1]])
+"""
+
+
+def test_ctrl_c_during_a_run_closes_the_window_and_keeps_the_work(scene, tmp_path):
+    command, home = [sys.executable, "-c", INTERRUPTED, scene, tmp_path], {"XDG_CONFIG_HOME": str(tmp_path)}
+    ended = subprocess.run(command, env=os.environ | home, capture_output=True, text=True, timeout=120)
+    assert ended.returncode == 0 and "Traceback" not in ended.stderr
+    [kept] = tmp_path.glob("*/*.hsiproj")
+    assert hsiviewer.Project.load(kept).recipe.detector.name == "skad"
 
 
 def test_closed_cubes_are_released(launch, tmp_path):

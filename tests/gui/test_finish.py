@@ -8,6 +8,7 @@ from PyQt6.QtWidgets import (
     QAbstractSpinBox,
     QComboBox,
     QHeaderView,
+    QLabel,
     QLineEdit,
     QSlider,
 )
@@ -60,4 +61,6 @@ def test_no_two_actions_share_a_key_and_all_are_listed(analyst):
     actions = analyst.window.commands.actions
     keys = [key.toString() for action in actions.values() for key in action.shortcuts()]
     analyst.press("F1")
-    assert len(keys) == len(set(keys)) and analyst.dialog.entries["Reject and Learn"] == "L"
+    assert len(keys) == len(set(keys)) and analyst.dialog.groups["Review"]["Reject and Learn"] == "L"
+    listed = {label.text() for label in analyst.dialog.findChildren(QLabel)}
+    assert {action.shortcut().toString() for action in actions.values() if action.shortcuts()} <= listed

@@ -29,6 +29,7 @@ from hsiviewer.gui.widgets import (
     column,
     counted,
     form,
+    label,
     named,
     plain_tip,
     row,
@@ -37,6 +38,7 @@ from hsiviewer.gui.workspace import Workspace
 from hsiviewer.work import Work
 
 CURRENT, LOADED, LOAD = "current", "loaded", "load"
+PURPOSE = "Runs one recipe on many cubes, and gathers their detections. Finished files are skipped."
 
 
 class BatchDialog(Dialog):
@@ -49,9 +51,7 @@ class BatchDialog(Dialog):
         self.list.setHeaderLabels(["File", "Status", "Detections", "Message"])
         self.list.setRootIsDecorated(False)
         self.list.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
-        self.list.setToolTip(
-            "Each file gets a folder of its own. Files that are finished already are skipped."
-        )
+        self.list.setToolTip("The cubes to run. Each gets a folder of its own.")
         header = self.list.header()
         assert header
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
@@ -83,7 +83,13 @@ class BatchDialog(Dialog):
         buttons = row(self.bar, button("Close", "Stop, and close this dialog.", self.reject), self.start)
         buttons.setStretchFactor(self.bar, 1)
         layout = column(
-            self.list, row(self.add, self._remove, None), settings, self.notice, buttons, margin=DIALOG_MARGIN
+            label(PURPOSE, hint=True),
+            self.list,
+            row(self.add, self._remove, None),
+            settings,
+            self.notice,
+            buttons,
+            margin=DIALOG_MARGIN,
         )
         layout.setSpacing(8)
         self.setLayout(layout)

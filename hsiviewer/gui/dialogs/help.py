@@ -1,9 +1,7 @@
 """The list of shortcuts, and the About box."""
 
-from collections.abc import Iterable
-
-from PyQt6.QtGui import QAction, QKeySequence
-from PyQt6.QtWidgets import QMessageBox, QWidget
+from PyQt6.QtGui import QKeySequence
+from PyQt6.QtWidgets import QMainWindow, QMenu, QMessageBox, QWidget
 
 from hsiviewer import __version__
 from hsiviewer.gui.dialogs.base import DIALOG_MARGIN, Dialog
@@ -19,18 +17,22 @@ GESTURES = {
     "See beneath the overlay": "Hold H",
     "Switch bands off or on": "Drag across the spectrum",
 }
-COLUMNS = 3
+COLUMNS = (("File", "Edit", "Detect", "Help"), ("View",), ("Regions", "Review"), ("On the image",))
 
 
 class Shortcuts(Dialog):
-    def __init__(self, parent: QWidget, actions: Iterable[tuple[str, QAction]]) -> None:
-        super().__init__(parent, "Shortcuts", 30)
-        native = QKeySequence.SequenceFormat.NativeText
-        keys = {name: action.shortcut().toString(native) for name, action in actions if action.shortcuts()}
-        lists = [form({}) for _ in range(COLUMNS)]
-        self.entries = keys | GESTURES
-        for index, (name, key) in enumerate(self.entries.items()):
-            lists[index * COLUMNS // len(self.entries)].addRow(label(name, hint=True), label(key))
+    def __init__(self, window: QMainWindow) -> None:
+        super().__init__(window, "Shortcuts", 30)
+        self.groups = {menu.title().replace("&", ""): _keys(menu) for menu in window.findChildren(QMenu)}
+        self.groups["On the image"] = GESTURES
+        lists = [form({}) for _ in COLUMNS]
+        for each, titles in zip(lists, COLUMNS, strict=True):
+            for title in titles:
+                each.addRow(heading := label(title))
+                heading.setObjectName("heading")
+                heading.setContentsMargins(0, 10 * (title != titles[0]), 0, 0)
+                for name, key in self.groups[title].items():
+                    each.addRow(label(name, hint=True), label(key))
         across = row(*lists)
         across.setSpacing(28)
         for each in lists:
@@ -38,6 +40,19 @@ class Shortcuts(Dialog):
         self.setLayout(
             column(across, row(None, button("Close", "Close this list.", self.accept)), margin=DIALOG_MARGIN)
         )
+
+
+def _keys(menu: QMenu) -> dict[str, str]:
+    """Of its actions, and of those in its submenus."""
+    keys: dict[str, str] = {}
+    for action in menu.actions():
+        if submenu := action.menu():
+            keys |= _keys(submenu)
+        elif action.shortcuts():
+            keys[action.text().rstrip("…")] = action.shortcut().toString(
+                QKeySequence.SequenceFormat.NativeText
+            )
+    return keys
 
 
 def about(parent: QWidget) -> None:

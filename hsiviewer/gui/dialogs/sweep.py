@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from PyQt6.QtCore import QSize, Qt
 from PyQt6.QtGui import QIcon, QPainter
-from PyQt6.QtWidgets import QToolButton, QWidget
+from PyQt6.QtWidgets import QLayout, QToolButton, QWidget
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.analysis.evaluation import evaluate
@@ -49,7 +49,8 @@ class SweepDialog(Dialog):
             None,
             button("Close", "Change nothing.", self.reject),
         )
-        self.setLayout(column(top, row(*self.tiles, None), bottom, margin=DIALOG_MARGIN))
+        self.setLayout(layout := column(top, row(*self.tiles, None), bottom, margin=DIALOG_MARGIN))
+        layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
         self.finished.connect(self._lane.cancel)
         self._start(self.parameter.value)
 

@@ -133,7 +133,7 @@ class ThresholdPanel(QWidget):
         heights = np.log10(counts.clip(0.4))  # a lone pixel still stands above the floor
         floor = math.log10(0.4)
         self.plot.draw(
-            pg.PlotCurveItem(edges, heights, stepMode="center", fillLevel=floor, brush=ACCENT, pen=None)
+            pg.BarGraphItem(x0=edges[:-1], x1=edges[1:], y0=floor, y1=heights, brush=ACCENT, pen=ACCENT)
         )
         self.plot.plotItem.setRange(xRange=edges[[0, -1]], padding=0.03)
         self.plot.plotItem.setYRange(floor, heights.max() + 0.3, padding=0)
