@@ -157,7 +157,7 @@ class Canvas(pg.GraphicsView):
     def _redraw(self) -> None:
         if self._document.cube is None or (self._twin and self.isHidden()):
             return
-        self._display.view = self._cells(1)
+        self._display.view, self._display.fitting_zoom = self._cells(1), self._fitting_zoom()
         pixels = 1 / (self.zoom * self.devicePixelRatioF())  # of the image, behind one of the screen
         step = max(1, int(pixels))
         cells, image, check = self._cells(step), self._display.image, self._runner.check

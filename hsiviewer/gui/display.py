@@ -56,6 +56,7 @@ class Display(QObject):
         self.style, self.marks = OverlayStyle(), Marks()
         self.view: Window = whole((0, 0))
         self.zoom: float | None = None  # screen pixels to an image pixel; None fits the window
+        self.fitting_zoom = 1.0
         self.centre: Point = (0, 0)
         self.probes: list[Probe] = []
         self.drawing, self._summarizing, self._probing = Lane(self, "Drawing"), Lane(self), Lane(self)
@@ -107,7 +108,7 @@ class Display(QObject):
 
     def visit(self, row: int, col: int) -> None:
         """Centre on a pixel, near enough to see it, and show its spectrum."""
-        self.look(max(self.zoom or 0, VISITING_ZOOM), (row + 0.5, col + 0.5))
+        self.look(max(self.zoom or self.fitting_zoom, VISITING_ZOOM), (row + 0.5, col + 0.5))
         self.probe(row, col)
 
     def set_composite(self, **fields: Any) -> None:

@@ -144,9 +144,11 @@ class Menus(QObject):
         for index in range(window.tabs.count()):
             add(menu, window.tabs.tabText(index), partial(window.show_tab, index), f"Ctrl+{index + 1}")
         menu.addMenu(panels := QMenu("Panels", menu))
-        panels.addActions(action for dock in window.docks.values() if (action := dock.toggleViewAction()))
+        panels.addActions(
+            action for dock in window.docks.by_title.values() if (action := dock.toggleViewAction())
+        )
         menu.aboutToShow.connect(lambda: panels.setEnabled(self._has_scene()))
-        add(menu, "Reset Layout", window.reset_layout)
+        add(menu, "Reset Layout", window.docks.reset)
         menu.addSeparator()
         menu.addMenu(themes := QMenu("Theme", menu))
         group = QActionGroup(self)

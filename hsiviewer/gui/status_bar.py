@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
+from PyQt6.QtWidgets import QProgressBar, QStatusBar
 
-from hsiviewer.gui.widgets import label
+from hsiviewer.gui.widgets import Line, counted, label
 from hsiviewer.gui.workspace import Workspace
 
 
@@ -23,10 +23,9 @@ class StatusBar(QStatusBar):
             workspace.evaluator.implanting,
             workspace.display.drawing,
         ]
-        self.position, self.hint, self._task, self.bar = label(), label(hint=True), label(), QProgressBar()
+        self.position, self.hint, self._task, self.bar = label(), Line(hint=True), label(), QProgressBar()
         self.position.setIndent(6)
         self.hint.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.bar.setFixedWidth(140)
         self.bar.setTextVisible(False)
         self.bar.setAccessibleName("Progress")
@@ -43,9 +42,9 @@ class StatusBar(QStatusBar):
         cube, result = self._workspace.document.cube, self._workspace.runner.result
         if cube is None:
             return
-        rows, cols, bands = cube.shape
+        rows, cols, _ = cube.shape
         if pixel is None or not (0 <= pixel[0] < rows and 0 <= pixel[1] < cols):
-            self.position.setText(f"{rows:,} rows × {cols:,} columns × {bands:,} bands")
+            self.position.setText(" × ".join(map(counted, cube.shape, ("row", "column", "band"))))
             return
         parts = [f"Row {pixel[0]}, col {pixel[1]}"]
         if place := cube.georeference:

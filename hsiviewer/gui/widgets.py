@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from PyQt6.QtCore import QSignalBlocker, Qt, pyqtSignal
-from PyQt6.QtGui import QImage, QPixmap, QResizeEvent
+from PyQt6.QtGui import QImage, QPainter, QPaintEvent, QPixmap, QResizeEvent
 from PyQt6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
@@ -19,6 +19,8 @@ from PyQt6.QtWidgets import (
     QLayout,
     QLineEdit,
     QPushButton,
+    QScrollArea,
+    QSizePolicy,
     QSlider,
     QToolButton,
     QVBoxLayout,
@@ -112,6 +114,15 @@ def pixmap(image: Array) -> QPixmap:
     rows, cols, _ = image.shape
     data = np.ascontiguousarray(image).tobytes()
     return QPixmap.fromImage(QImage(data, cols, rows, 4 * cols, QImage.Format.Format_RGBA8888).copy())
+
+
+def scrolling(widget: QWidget | None) -> QScrollArea:
+    area = QScrollArea()
+    area.setWidgetResizable(True)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setWidget(widget)
+    return area
 
 
 def counted(number: int, noun: str) -> str:
@@ -212,6 +223,20 @@ class NumberField(QWidget):
 
     def _switch(self, automatic: bool) -> None:
         self.edited.emit(None if automatic else self._shown or self._slider_value())
+
+
+class Line(QLabel):
+    """Plain text that ends in an ellipsis where it has no room, and so never widens the window."""
+
+    def __init__(self, hint: bool = False) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setObjectName("hint" if hint else "")
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        QPainter(self).drawText(self.rect(), self.alignment(), text)
 
 
 class Notice(QFrame):

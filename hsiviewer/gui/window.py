@@ -6,7 +6,6 @@ from PyQt6.QtCore import QByteArray, QSize, Qt
 from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PyQt6.QtWidgets import (
     QDialog,
-    QDockWidget,
     QMainWindow,
     QSizePolicy,
     QSplitter,
@@ -22,6 +21,7 @@ from hsiviewer.gui.canvas import Canvas
 from hsiviewer.gui.commands import Commands
 from hsiviewer.gui.dialogs.choosers import Choosers
 from hsiviewer.gui.dialogs.sweep import SweepDialog
+from hsiviewer.gui.docks import Area, Docks
 from hsiviewer.gui.glimpse import Glimpse
 from hsiviewer.gui.menus import Menus
 from hsiviewer.gui.panels.bands import BandsPanel
@@ -43,9 +43,7 @@ from hsiviewer.gui.welcome import Welcome
 from hsiviewer.gui.widgets import MARGIN, Notice, column, named, pixmap, row
 from hsiviewer.gui.workspace import Workspace
 
-Area = Qt.DockWidgetArea
-USUAL_SIZE = QSize(1600, 960)
-LAYOUT_VERSION = 2  # a saved arrangement of other panels is ignored
+USUAL_SIZE, LEAST_IMAGE = QSize(1600, 960), QSize(200, 140)
 
 
 class MainWindow(QMainWindow):
@@ -55,7 +53,6 @@ class MainWindow(QMainWindow):
         self._interrupted = False
         self._add_centre()
         self._add_panels()
-        self.docks: dict[str, QDockWidget] = {}
         self._add_docks()
         self.toolbar, self.status = Toolbar(self.canvas.pen), StatusBar(workspace)
         Menus(self)
@@ -96,6 +93,7 @@ class MainWindow(QMainWindow):
             canvas.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.twin.hide()
         self._pages = QStackedWidget()
+        self._pages.setMinimumSize(LEAST_IMAGE)  # or the welcome page would set it
         for page in (self.welcome, self.glimpse, self._scene):
             self._pages.addWidget(page)
         centre, layout = QWidget(), column(self.recovery, self.banner, self._pages)
@@ -146,36 +144,9 @@ class MainWindow(QMainWindow):
             Area.RightDockWidgetArea: {"Detector": self.detector, "Threshold": self.threshold},
             Area.BottomDockWidgetArea: {"Lower Tabs": self.tabs},
         }
-        self.setCorner(Qt.Corner.BottomRightCorner, Area.RightDockWidgetArea)
-        for area, panels in areas.items():
-            for title, widget in panels.items():
-                dock = self.docks[title] = QDockWidget(title)
-                dock.setObjectName(title)
-                dock.setWidget(widget)
-                dock.setFeatures(
-                    QDockWidget.DockWidgetFeature.DockWidgetMovable
-                    | QDockWidget.DockWidgetFeature.DockWidgetClosable
-                )
-                if widget is self.tabs:
-                    dock.setTitleBarWidget(QWidget())  # the tabs are its title
-                self.addDockWidget(area, dock)
         for widget in (self.bands, self.overlay):
             widget.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
-        self._usual_layout = self.saveState()
-        for dock in self.docks.values():
-            dock.hide()
-
-    def reset_layout(self) -> None:
-        self.restoreState(self._usual_layout)
-        for dock in self.docks.values():
-            dock.show()
-        *_, detector, threshold, bottom = docks = list(self.docks.values())
-        unit, height = self.fontMetrics().height(), self.height()
-        self.resizeDocks([docks[0], detector], [18 * unit, 23 * unit], Qt.Orientation.Horizontal)
-        self.resizeDocks([bottom], [max(15 * unit, 27 * height // 100)], Qt.Orientation.Vertical)
-        self.resizeDocks(
-            [detector, threshold], [62 * height // 100, 38 * height // 100], Qt.Orientation.Vertical
-        )
+        self.docks = Docks(self, self.workspace.settings, areas)
 
     def choose_tool(self, kind: type[Tool]) -> None:
         for canvas in (self.canvas, self.twin):
@@ -183,7 +154,7 @@ class MainWindow(QMainWindow):
         self.status.hint.setText(kind.hint)
 
     def show_tab(self, index: int) -> None:
-        self.docks["Lower Tabs"].show()
+        self.docks.by_title["Lower Tabs"].show()
         self.tabs.setCurrentIndex(index)
 
     def sweep(self) -> None:
@@ -213,8 +184,7 @@ class MainWindow(QMainWindow):
         self._pages.setCurrentWidget(self._scene)
         self._led = False
         if not self.status.hint.text():  # the first scene
-            if not self.restoreState(self.workspace.settings.value("layout", QByteArray()), LAYOUT_VERSION):
-                self.reset_layout()
+            self.docks.show()
             self.status.hint.setText(self.canvas.tool.hint)
         self.canvas.setFocus()
 
@@ -255,7 +225,7 @@ class MainWindow(QMainWindow):
         self._interrupted = True  # there is nothing more to ask
         self.workspace.settings.setValue("geometry", self.saveGeometry())
         if self.workspace.document.cube:
-            self.workspace.settings.setValue("layout", self.saveState(LAYOUT_VERSION))
+            self.docks.save()
         self.workspace.close()
 
 

@@ -17,7 +17,7 @@ def facts(cube: Cube) -> dict[str, str]:
     rows, cols, bands = cube.shape
     found = {
         "Files": ", ".join(path.name for path in cube.files) or cube.name,
-        "Folder": str(cube.files[0].parent) if cube.files else "",
+        "Folder": str(cube.files[0].parent.resolve()) if cube.files else "",
         "Format": cube.format,
         **cube.details,
         "Size": f"{rows} rows × {cols} columns × {bands} bands",

@@ -43,9 +43,19 @@ def test_it_fits_a_small_screen_and_every_control_is_named_explained_and_reachab
     for index in range(window.tabs.count()):
         analyst.press(f"Ctrl+{index + 1}")
         assert window.minimumSizeHint().width() <= 1366 and window.minimumSizeHint().height() <= 700
-        for dock in window.docks.values():
+        for dock in window.docks.by_title.values():
             if dock.widget() is not window.tabs or window.tabs.currentWidget() is not window.model:
                 check_controls(dock.widget())
+
+
+@pytest.mark.parametrize("size", [(1280, 640), (960, 500), (683, 360)])
+def test_on_a_smaller_screen_the_panels_make_way_and_the_window_does_not_grow(launch, scene, size):
+    analyst = launch()
+    analyst.window.resize(*size)
+    analyst.open(scene)
+    analyst.click(analyst.window.detector.run)
+    analyst.settle()
+    assert analyst.runner.result and (analyst.window.width(), analyst.window.height()) == size
 
 
 @pytest.mark.parametrize("name", DIALOGS)

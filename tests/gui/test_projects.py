@@ -77,7 +77,7 @@ def test_a_project_keeps_the_view_and_moves_with_its_cube(analyst, launch, answe
     analyst.display.set_style(mode="outlines")
     analyst.display.probe(7, 9, pin=True)
     analyst.press("+")
-    analyst.window.docks["Overlay"].close()
+    analyst.window.docks.by_title["Overlay"].close()
     answers.file, answers.reply = tmp_path / "work.hsiproj", Answer.Save
     assert analyst.window.close()
     (tmp_path / "moved").mkdir()
@@ -90,7 +90,10 @@ def test_a_project_keeps_the_view_and_moves_with_its_cube(analyst, launch, answe
         later.display.saved_view() == analyst.display.saved_view()
         and "row 7 col 9" in later.display.spectra()
     )
-    assert not later.window.docks["Overlay"].isVisible() and later.window.docks["Bands"].isVisible()
+    assert (
+        not later.window.docks.by_title["Overlay"].isVisible()
+        and later.window.docks.by_title["Bands"].isVisible()
+    )
 
 
 def test_a_moved_cube_is_asked_for(analyst, launch, answers, scene, tmp_path):

@@ -159,3 +159,12 @@ def test_rapid_slider_moves_end_on_the_last_value(launch, tmp_path, monkeypatch)
     assert (
         previews and not runner.stale and not runner.previewing and len(analyst.workspace.history.runs) == 2
     )
+
+
+def test_visiting_a_detection_never_zooms_out(launch, tmp_path):
+    analyst = launch()
+    analyst.open(write_envi(tmp_path, plant(blend(20, 20), (9, 9))))
+    analyst.run()
+    fitted = analyst.canvas.zoom
+    analyst.press("Down")
+    assert analyst.workspace.reviewer.chosen and analyst.canvas.zoom == fitted

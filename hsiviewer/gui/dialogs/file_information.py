@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QFrame, QLineEdit, QScrollArea, QWidget
+from PyQt6.QtWidgets import QLineEdit, QWidget
 
 from hsiviewer.algorithms.detectors.parameters import plain
 from hsiviewer.errors import InputError
@@ -15,7 +15,7 @@ from hsiviewer.formats.regions import read_area
 from hsiviewer.formats.wavelengths import read_wavelengths
 from hsiviewer.gui.dialogs.base import DIALOG_MARGIN, Dialog
 from hsiviewer.gui.dialogs.choosers import Choosers
-from hsiviewer.gui.widgets import Notice, button, column, form, label, row
+from hsiviewer.gui.widgets import Notice, button, column, form, label, row, scrolling
 from hsiviewer.gui.workspace import Workspace
 from hsiviewer.imaging.cube import Cube, band_ranges
 from hsiviewer.imaging.facts import facts
@@ -28,9 +28,10 @@ class FileInformation(Dialog):
     def __init__(self, parent: QWidget, workspace: Workspace, choosers: Choosers) -> None:
         super().__init__(parent, "File Information", 40)
         self._workspace, self._document, self._choosers = workspace, workspace.document, choosers
-        self._facts, self.notice = QScrollArea(), Notice()
-        self._facts.setWidgetResizable(True)
-        self._facts.setFrameShape(QFrame.Shape.NoFrame)
+        self._facts, self.notice = scrolling(None), Notice()
+        self._facts.setFocusPolicy(
+            Qt.FocusPolicy.StrongFocus
+        )  # it holds nothing else that keys could scroll to
         self._facts.setAccessibleName("Facts")
         self.no_data = self._text_field(
             "As stored in the file, such as -9999", lambda text: self._mend(no_data=text or None)

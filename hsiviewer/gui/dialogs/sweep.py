@@ -37,10 +37,11 @@ class SweepDialog(Dialog):
         )
         self.parameter.setMinimumContentsLength(16)
         self.tiles = [QToolButton() for _ in range(STEPS)]
+        side = min(SIDE, parent.width() // STEPS - 24)
         for index, tile in enumerate(self.tiles):
             tile.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
-            tile.setIconSize(QSize(SIDE, SIDE))
-            tile.setFixedSize(SIDE + 12, SIDE + 3 * self.fontMetrics().height() + 18)
+            tile.setIconSize(QSize(side, side))
+            tile.setFixedSize(side + 12, side + 3 * self.fontMetrics().height() + 18)
             tile.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
             tile.clicked.connect(partial(self._use, index))
         top = row(label(f"{result.recipe.detector.title}:"), self.parameter, None)

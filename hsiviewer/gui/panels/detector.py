@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QFrame, QScrollArea, QWidget
+from PyQt6.QtWidgets import QWidget
 
 from hsiviewer.algorithms.detectors import DETECTORS
 from hsiviewer.algorithms.detectors.parameters import Slider
@@ -23,6 +23,7 @@ from hsiviewer.gui.widgets import (
     label,
     named,
     row,
+    scrolling,
 )
 from hsiviewer.gui.workspace import Workspace
 
@@ -43,10 +44,7 @@ class DetectorPanel(QWidget):
         self.live = check_box(
             "Live", "After the first run, run again whenever something changes.", self._runner.set_live
         )
-        self._scroll = QScrollArea()
-        self._scroll.setWidgetResizable(True)
-        self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._scroll.setFrameShape(QFrame.Shape.NoFrame)
+        self._scroll = scrolling(None)
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         controls = row(self.run, self.live, None, self._status)
         self.setLayout(

@@ -25,7 +25,7 @@ class RegionsPanel(QWidget):
         self.list = named(QTreeWidget(), "Regions")
         self.list.setHeaderLabels(["Name", "Role", "Pixels"])
         self.list.setRootIsDecorated(False)
-        self.list.setMinimumHeight(60)
+        self.list.setMinimumHeight(44)
         self.list.setToolTip(
             "Double-click a region, or press Enter, to rename it. Pixels counts those with data."
         )

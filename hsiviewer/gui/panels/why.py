@@ -5,13 +5,13 @@ from collections.abc import Callable
 import numpy as np
 import pyqtgraph as pg
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QSizePolicy, QWidget
+from PyQt6.QtWidgets import QWidget
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.analysis.artefacts import ARTEFACTS
 from hsiviewer.gui.plots import Plot, band_axis, band_edges, shade
 from hsiviewer.gui.theme import ACCENT, ALERT, GREY, VERDICT_COLOURS
-from hsiviewer.gui.widgets import button, column, label, plain_tip, row
+from hsiviewer.gui.widgets import Line, button, column, label, plain_tip, row
 from hsiviewer.gui.workspace import Workspace
 
 TIP = (
@@ -24,10 +24,8 @@ class WhyPanel(QWidget):
     def __init__(self, workspace: Workspace, ask_for_library: Callable[[], None]) -> None:
         super().__init__()
         self._document, self._reviewer = workspace.document, workspace.reviewer
-        self.reason, self.tags, self.materials = label(), label(), label(hint=True)
+        self.reason, self.tags, self.materials = Line(), label(), Line(hint=True)
         self.tags.setObjectName("tag")
-        for text in (self.reason, self.materials):  # long text must not widen the window
-            text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.plot = Plot("Why", TIP)
         self.shaded: list[pg.LinearRegionItem] = []
         self.library = button(
