@@ -127,6 +127,7 @@ class MainWindow(QMainWindow):
         self.review.setSizes([5800, 4200])
         self.tabs, self._led = QTabWidget(), False
         self.tabs.setDocumentMode(True)
+        self.tabs.tabBarClicked.connect(self.show_tab)
         for title, page in {
             "Spectrum": self.spectrum,
             "Detections": self.review,
@@ -156,6 +157,8 @@ class MainWindow(QMainWindow):
     def show_tab(self, index: int) -> None:
         self.docks.by_title["Lower Tabs"].show()
         self.tabs.setCurrentIndex(index)
+        if self.tabs.currentWidget() is self.review:
+            self.detections.table.setFocus()  # or the review keys would go to the last control used
 
     def sweep(self) -> None:
         result = self.workspace.runner.result

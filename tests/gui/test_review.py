@@ -168,3 +168,14 @@ def test_visiting_a_detection_never_zooms_out(launch, tmp_path):
     fitted = analyst.canvas.zoom
     analyst.press("Down")
     assert analyst.workspace.reviewer.chosen and analyst.canvas.zoom == fitted
+
+
+def test_turning_to_the_detections_gives_them_the_keyboard(analyst):
+    analyst.run()
+    analyst.choose(analyst.window.detector.choice, "RX")
+    analyst.settle()
+    for keys in ("Ctrl+2", "Down", "G"):
+        QTest.keySequence(analyst.window.focusWidget(), keys)
+    assert (
+        analyst.document.reviews[0].verdict == "confirmed" and analyst.document.recipe.detector.name == "rx"
+    )
