@@ -44,17 +44,15 @@ def _score_name(contents: Contents) -> str:
 
 
 def _scores_geotiff(path: Path, contents: Contents) -> None:
-    result = contents.result
-    write_geotiff(path, result.scores, np.nan, _score_name(contents), result.cube.georeference)
+    write_geotiff(path, contents.result.scores, np.nan, _score_name(contents), contents.place)
 
 
 def _scores_envi(path: Path, contents: Contents) -> None:
-    result = contents.result
-    write_envi(path, result.scores, np.nan, result.cube.georeference, {"band names": [_score_name(contents)]})
+    write_envi(path, contents.result.scores, np.nan, contents.place, {"band names": [_score_name(contents)]})
 
 
 def _mask_geotiff(path: Path, contents: Contents) -> None:
-    write_geotiff(path, contents.mask, MASK_NO_DATA, "anomaly", contents.result.cube.georeference)
+    write_geotiff(path, contents.mask, MASK_NO_DATA, "anomaly", contents.place)
 
 
 def _mask_envi(path: Path, contents: Contents) -> None:
@@ -65,7 +63,7 @@ def _mask_envi(path: Path, contents: Contents) -> None:
         "class lookup": [0, 0, 0, 240, 249, 33],
         "band names": ["anomaly"],
     }
-    write_envi(path, contents.mask, MASK_NO_DATA, contents.result.cube.georeference, classes)
+    write_envi(path, contents.mask, MASK_NO_DATA, contents.place, classes)
 
 
 def _overlay_png(path: Path, contents: Contents) -> None:
@@ -78,7 +76,7 @@ def _overlay_png(path: Path, contents: Contents) -> None:
 
 
 def _overlay_geotiff(path: Path, contents: Contents) -> None:
-    write_rgba_geotiff(path, contents.picture, contents.result.cube.georeference)
+    write_rgba_geotiff(path, contents.picture, contents.place)
 
 
 def _table(path: Path, contents: Contents) -> None:

@@ -15,6 +15,7 @@ from hsiviewer.formats.placing import outlines
 from hsiviewer.formats.tables import unused_name
 from hsiviewer.formats.vectors import Layer
 from hsiviewer.imaging.composite import Composite, CompositePainter, default_composite
+from hsiviewer.imaging.georeference import Georeference
 from hsiviewer.imaging.overlay import Overlay, OverlayStyle, ScoreImage
 from hsiviewer.work import Work
 
@@ -36,6 +37,12 @@ class Contents:
     @cached_property
     def mask(self) -> Array:
         return np.where(np.isnan(self.result.scores), np.uint8(MASK_NO_DATA), self.result.mask)
+
+    @cached_property
+    def place(self) -> Georeference | None:
+        """For rasters: the grid of a swath skips some pixels, which must not be the flagged ones."""
+        place = self.result.cube.georeference
+        return place and place.showing(self.result.scores, self.result.mask)
 
     @cached_property
     def base(self) -> Array:

@@ -28,6 +28,10 @@ class Feature:
     in_pixels: bool = False
 
 
+class Unread(str):
+    """A note that the regions lack something that the file marks on the image."""
+
+
 def described(attributes: Mapping[str, Any], name: str, number: int = 0) -> dict[str, Any]:
     """What attributes say of a region's name, colour and role. `name` and `number` choose the defaults."""
     found = {str(key).lower(): str(value) for key, value in attributes.items() if value not in (None, "")}
@@ -57,11 +61,11 @@ def as_regions(path: Path, features: Sequence[Feature], cube: Cube) -> tuple[lis
             regions.append(Region.model_validate(look | {"name": name, "shapes": shapes}))
         elif len(usable) or name not in shapeless:
             outside.append(name)
-    notes = [
-        f"Skipped in {path.name}, {reason}: {listed(names)}."
-        for reason, names in (("as neither polygons nor points", shapeless), ("as off the image", outside))
-        if names
-    ]
+    notes: list[str] = []
+    if shapeless:
+        notes.append(Unread(f"Skipped in {path.name}, as neither polygons nor points: {listed(shapeless)}."))
+    if outside:
+        notes.append(f"Skipped in {path.name}, as off the image: {listed(outside)}.")
     if cube.crs and not all(feature.crs or feature.in_pixels for feature in features):
         notes.append(f"{path.name} names no coordinate system, so it was taken to be the cube's.")
     if not regions:

@@ -12,7 +12,7 @@ import shapely
 
 from hsiviewer.errors import InputError
 from hsiviewer.formats.placing import is_swath
-from hsiviewer.formats.region_features import Feature, as_regions, listed, pixel_edges
+from hsiviewer.formats.region_features import Feature, Unread, as_regions, listed, pixel_edges
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.region import Region
 
@@ -32,7 +32,7 @@ def read(path: Path, cube: Cube) -> tuple[list[Region], list[str]]:
         raise InputError(f"{path.name} is not valid ENVI ROI XML; save it again from ENVI.") from None
     regions, notes = as_regions(path, features, cube)
     if skipped:  # sources disagree on the order of the numbers in a list of pixels
-        notes.append(f"Skipped in {path.name}, as pixel lists or thresholds: {listed(skipped)}.")
+        notes.append(Unread(f"Skipped in {path.name}, as pixel lists or thresholds: {listed(skipped)}."))
     return regions, notes
 
 

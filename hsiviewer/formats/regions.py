@@ -11,7 +11,7 @@ from hsiviewer.errors import InputError
 from hsiviewer.formats import region_masks, region_vectors, region_xml
 from hsiviewer.formats.files import protect, staged
 from hsiviewer.formats.reading import readable
-from hsiviewer.formats.region_features import listed
+from hsiviewer.formats.region_features import Unread, listed
 from hsiviewer.formats.vectors import DRIVERS
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.region import Region, Role
@@ -46,9 +46,11 @@ def read_regions(
 
 
 def read_area(path: str | os.PathLike[str], cube: Cube) -> Array:
-    """A (rows, cols) mask of all that the file marks."""
-    area = np.zeros(cube.shape[:2], bool)
-    for region in read_regions(path, cube)[0]:
+    """A (rows, cols) mask of all that the file marks. Part of a truth or a cloud mask will not do."""
+    (regions, notes), area = read_regions(path, cube), np.zeros(cube.shape[:2], bool)
+    if unread := [note for note in notes if isinstance(note, Unread)]:
+        raise InputError(f"{unread[0]} The mask would be incomplete; save it as polygons or as an image.")
+    for region in regions:
         area |= region.mask(cube.shape)
     return area
 

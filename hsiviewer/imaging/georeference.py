@@ -33,6 +33,10 @@ class Georeference:
         """A (rows, cols, ...) image as it lies on the grid of `geotransform`, with `fill` around it."""
         return image
 
+    def showing(self, scores: Array, flagged: Array) -> "Georeference":
+        """The same map, on whose grid each flagged pixel, or a higher one in its cell, is sure to appear."""
+        return self
+
     def longitude_latitude(self, rows: ArrayLike, cols: ArrayLike) -> tuple[Array, Array] | None:
         """None if the coordinate system is unknown, or the position lies outside it."""
         from rasterio import Env, warp

@@ -1,6 +1,6 @@
 """Scenes that are kept as the sensor saw them, with a table that places them on a map."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -39,6 +39,15 @@ class Swath(Georeference):
         placed: Array = image[*self.table]
         placed[self.table[0] < 0] = fill
         return placed
+
+    def showing(self, scores: Array, flagged: Array) -> "Swath":
+        pixels = np.argwhere(flagged)[np.argsort(scores[flagged])].T  # the highest are written last
+        cells = np.rint(super().pixel(*self.position(*pixels))).astype(int)
+        cells = cells.clip(0, np.subtract(self.table.shape[1:], 1)[:, None])
+        higher = ~(self.on_grid(scores, np.nan)[*cells] >= scores[*pixels])
+        table = self.table.copy()
+        table[:, *cells[:, higher]] = pixels[:, higher]
+        return replace(self, table=table)
 
     @cached_property
     def _cells(self) -> Array:

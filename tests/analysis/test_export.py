@@ -177,14 +177,16 @@ def test_a_swath_is_projected_and_no_object_loses_its_outline(tmp_path):
     result = detect(
         replace(Cube(plant(blend(), (12, 7), (25, 30))), georeference=swath()), "rx", threshold=100
     )
-    export(result, tmp_path, kinds=["scores", "gpkg"])
+    export(result, tmp_path, kinds=["scores", "mask", "gpkg"])
     outlines = shapely.from_wkb(pyogrio.raw.read(tmp_path / "detections.gpkg")[2])
     assert len(outlines) == 2
     for found, outline in zip(result.detections, outlines, strict=True):
         assert outline.contains(shapely.Point(found.x, found.y))
-    with rasterio.open(tmp_path / "scores.tif") as scores:
-        found = next(found for found in result.detections if found.row == 12)
-        assert scores.shape == (40, 29) and scores.read(1)[scores.index(found.x, found.y)] == found.peak
+    with rasterio.open(tmp_path / "scores.tif") as scores, rasterio.open(tmp_path / "mask.tif") as mask:
+        assert scores.shape == (40, 29) and np.count_nonzero(mask.read(1)) == 2
+        for found in result.detections:  # one lies in the row that the table skips
+            cell = scores.index(found.x, found.y)
+            assert scores.read(1)[cell] == found.peak and mask.read(1)[cell] == 1
 
 
 def test_nothing_found_still_exports_every_kind(result, tmp_path):

@@ -118,7 +118,8 @@ def test_what_is_skipped_is_named(tmp_path):
     ]
     regions, notes = read_regions(geojson(tmp_path / "a.geojson", features), MAPPED)
     assert [region.name for region in regions] == ["Field", "Pole"]
-    np.testing.assert_array_equal(read_area(tmp_path / "a.geojson", MAPPED), PATCH | area(PLAIN.shape, 20, 3))
+    marked = np.any([region.mask(PLAIN.shape) for region in regions], axis=0)
+    np.testing.assert_array_equal(marked, PATCH | area(PLAIN.shape, 20, 3))
     assert "'Road', 'Lost'" in notes[0] and "'Abroad', 'Next door'" in notes[1]
 
 
@@ -144,6 +145,8 @@ def test_envi_polygons_are_read_and_pixel_lists_named(tmp_path):
         </RegionsOfInterest>""")
     regions, [note] = read_regions(tmp_path / "rois.xml", MAPPED)
     assert looks(regions) == [("Field", "#ff0010", "background", PATCH.tolist())] and "'Picked'" in note
+    with pytest.raises(InputError, match=r"'Picked'.* incomplete"):
+        read_area(tmp_path / "rois.xml", MAPPED)
 
 
 def test_masks_of_every_kind(tmp_path):
