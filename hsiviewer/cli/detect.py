@@ -83,7 +83,7 @@ def detect(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Score a cube, and write the scores, mask, overlay, detections and recipe."""
+    """Score a cube, and write the results to a folder."""
     if demo == bool(file):
         raise click.UsageError("Give either a FILE or --demo.")
     recipe = Recipe.load(recipe_file) if recipe_file else Recipe(regions=DEMO_REGIONS if demo else ())

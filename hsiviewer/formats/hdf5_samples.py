@@ -1,13 +1,13 @@
 """The datasets of an HDF5 file, read on demand. No file stays open between reads."""
 
 import math
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from isal import isal_zlib
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.errors import InputError
@@ -31,7 +31,7 @@ def opened(path: Path, kind: str) -> Iterator[Any]:
         raise
     except BlockingIOError:
         raise InputError(f"{path.name} is being written by another program; close it there first.") from None
-    except (OSError, KeyError, RuntimeError, TypeError, ValueError, OverflowError, zlib.error):
+    except (OSError, KeyError, RuntimeError, TypeError, ValueError, OverflowError, isal_zlib.error):
         raise damaged(path, kind) from None
 
 
@@ -114,7 +114,7 @@ class Dataset(Variable):
             return values
 
     def _inflated(self, item: Any, part: Box) -> Array:
-        """Part of one chunk. HDF5 inflates on one thread at a time, and zlib on any number."""
+        """Part of one chunk. HDF5 inflates on one thread at a time, and ISA-L on any number, and faster."""
         whole = tuple(slice(s.start - s.start % n, None) for s, n in zip(part, self.chunk, strict=True))
         try:
             skipped, deflated = item.id.read_direct_chunk(tuple(span.start for span in whole))
@@ -123,7 +123,7 @@ class Dataset(Variable):
         if skipped:
             return np.asarray(item[part])
         size = self.dtype.itemsize
-        raw = np.frombuffer(zlib.decompress(deflated, bufsize=math.prod(self.chunk) * size), np.uint8)
+        raw = np.frombuffer(isal_zlib.decompress(deflated, bufsize=math.prod(self.chunk) * size), np.uint8)
         if SHUFFLE in self._filters:
             raw = np.stack(tuple(raw.reshape(size, -1)), axis=1)
         return raw.view(self.dtype).reshape(self.chunk)[within(part, whole)]

@@ -30,7 +30,9 @@ def make_detector(name: str, /, **parameters: Any) -> Detector:
         raise InputError(f"There is no detector named {name!r}; choose from {', '.join(DETECTORS)}.")
     known = DETECTORS[name].model_fields
     if unknown := [parameter for parameter in parameters if parameter not in known]:
-        raise InputError(f"{name} has no parameter {unknown[0]!r}; it takes {', '.join(known)}.")
+        takers = [other for other, kind in DETECTORS.items() if unknown[0] in kind.model_fields]
+        hint = f" For {unknown[0]}, choose one of the detectors {', '.join(takers)}." if takers else ""
+        raise InputError(f"{name} has no parameter {unknown[0]!r}; it takes {', '.join(known)}.{hint}")
     try:
         return DETECTORS[name](**parameters)
     except ValidationError as error:
