@@ -10,7 +10,7 @@ import numpy as np
 from hsiviewer.algorithms.arrays import Array
 
 Offset = tuple[int, int]
-REGROWTH = 3  # pixels by which a long structure reclaims its own spurs and corners
+REGROWTH = 6  # pixels by which a long structure reclaims its own spurs and corners
 
 
 def circles(radii: Iterable[float], points: int) -> list[Offset]:

@@ -35,6 +35,16 @@ def test_an_object_outranks_a_road_and_a_field_of_its_own_material():
     assert rx[thing].min() < rx[ground].max()
 
 
+def test_objects_on_plain_ground_outrank_rough_ground_even_in_a_crowd():
+    cube = landscape()
+    cube[:, :40] += 0.3 * np.random.default_rng(0).normal(size=(110, 40, 2)) @ RIPPLES
+    crowd = np.zeros(cube.shape[:2], bool)
+    crowd[60:100, 70:110] = np.tile(area((5, 5), slice(2), slice(2)), (8, 8))
+    cube[crowd] += RIPPLES[0]
+    scores = hsiviewer.detect(cube).scores
+    assert np.median(scores[crowd]) > scores[:, :40].max()
+
+
 def test_the_size_hint_raises_a_wide_object_and_keeps_a_small_one():
     cube = landscape(180, 180)
     wide, small = (area(cube.shape, span, span) for span in (slice(100, 130), slice(30, 35)))

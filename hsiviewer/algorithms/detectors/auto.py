@@ -36,19 +36,23 @@ POINTS_A_CIRCLE = 16
 LIKEST = 4
 ALIKE = 0.7  # spectra that are nearer than this, once whitened, are much the same
 BLUR = np.array([1.0, 6.0, 1.0])  # the dim rim of an object belongs to it
+CLUTTER_REACH = 0.75  # in object sizes; any farther would need a wider halo
+CLUTTERED = 1.4  # ground of this contrast quarters the evidence on it
 RARITY_IN_SHAPE = 0.5
 SHAPE_WEIGHT = 0.6
-WIDE_WEIGHT = 0.2
-SPIKE_WEIGHT = 2.0
-RARITY_WEIGHT = 0.04
+WIDE_WEIGHT = 0.4
+SPIKE_WEIGHT = 4.0
+RARITY_WEIGHT = 0.02
 
 
 class Auto(Detector):
     """The sum of three kinds of evidence, each for objects of another size.
 
-    Objects: compact peaks of contrast with the surroundings, discounted where all around is cluttered.
+    Objects: compact peaks of contrast with the surroundings.
     Spikes: an RX distance above that of every neighbour, as a target smaller than a pixel gives.
     Rarity: a little of the RX distance itself, so that strange ground shows however wide it is.
+
+    Objects and spikes are discounted where the ground around them is cluttered.
     """
 
     name = "auto"
@@ -123,13 +127,21 @@ class _Scorer:
             block = replace(block, values=values.reshape(*block.valid.shape, -1))
         planes = np.ascontiguousarray(np.moveaxis(block.values, 2, 0))
         components, rarity = planes[:-1], planes[-1] * block.valid
-        objects = self._objects(components, rarity, block.valid, block.usable)[block.core][block.wanted]
-        rest = (SPIKE_WEIGHT * _spikes(rarity) + RARITY_WEIGHT * rarity)[block.core][block.wanted]
-        return np.asarray(objects * self._novelty(block.spectra) + rest)
-
-    def _objects(self, components: Array, rarity: Array, valid: Array, usable: Array) -> Array:
         around = circles([share * self.size for share in RADII], POINTS_A_CIRCLE)
-        contrast = distance_to_likest(components, usable, around, LIKEST)
+        contrast = distance_to_likest(components, block.usable, around, LIKEST)
+        objects, spikes, clutter, rarity = (
+            plane[block.core][block.wanted]
+            for plane in (
+                self._objects(components, rarity, contrast, block.valid),
+                _spikes(rarity),
+                self._clutter(contrast, block.valid),
+                rarity,
+            )
+        )
+        compact = objects * self._novelty(block.spectra) + SPIKE_WEIGHT * spikes
+        return np.asarray(compact / clutter + RARITY_WEIGHT * rarity)
+
+    def _objects(self, components: Array, rarity: Array, contrast: Array, valid: Array) -> Array:
         # Contrast misses the middle of a wide object, and one of many alike. Shape does not.
         extremes = [
             prominence(component, valid, self.wide) + prominence(-component, valid, self.wide)
@@ -137,9 +149,13 @@ class _Scorer:
         ]
         shape = np.linalg.norm([*extremes, RARITY_IN_SHAPE * prominence(rarity, valid, self.wide)], axis=0)
         peaks = prominence(contrast + SHAPE_WEIGHT * shape, valid, self.longer) + WIDE_WEIGHT * shape
-        # A geometric mean, so that a strong object does not count as its own clutter.
-        clutter = np.exp(weighted_mean(np.log1p(contrast / ALIKE), valid, np.ones(self.wide + 1)))
-        return np.asarray(weighted_mean(peaks, valid, BLUR) / clutter)
+        return weighted_mean(peaks, valid, BLUR)
+
+    def _clutter(self, contrast: Array, valid: Array) -> Array:
+        """From 1 on plain ground. Peaks are left out, so that objects hide neither themselves nor others."""
+        ground = contrast - prominence(contrast, valid, self.longer)
+        window = np.ones(2 * int(CLUTTER_REACH * self.size) + 1)
+        return np.asarray(np.square(1 + weighted_mean(ground, valid, window) / CLUTTERED))
 
     def _novelty(self, features: Array) -> Array | float:
         """From 0 for a spectrum that the user has called ordinary, toward 1 far from all such."""
