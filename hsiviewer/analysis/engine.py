@@ -115,9 +115,7 @@ class Engine:
             work.check()
             parts.append(model.condense(self._block(strip, 0, wanted).values.reshape(-1, len(self.bands))))
         values = np.concatenate(parts).reshape(*extent(outer), -1)
-        return Block(
-            values, self.valid[outer], self.usable[outer], within(window, outer), wanted[window], True
-        )
+        return Block(values, self.valid[outer], self.usable[outer], within(window, outer), wanted[window])
 
     def _score_loose(self, model: Model, pixels: Array) -> Array:
         """For models that look at one pixel at a time, any pixels can stand in a row."""

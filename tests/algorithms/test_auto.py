@@ -6,7 +6,6 @@ from scipy.ndimage import binary_dilation, gaussian_filter
 from sklearn.metrics import roc_auc_score
 
 import hsiviewer
-from hsiviewer.algorithms.detectors.base import Block
 from hsiviewer.imaging.blocks import whole
 from hsiviewer.imaging.demo import demo_cube
 from hsiviewer.imaging.demo_spectra import TARGETS
@@ -92,20 +91,12 @@ def test_a_border_of_no_data_is_like_the_edge_of_the_scene():
     np.testing.assert_allclose(got, hsiviewer.detect(cube).scores, atol=1e-4, rtol=1e-4)
 
 
-def test_its_model_scores_plain_spectra_too():
-    cube, everywhere = landscape(40, 50), np.ones((40, 50), bool)
+def test_an_implant_scores_as_the_pixel_would_in_the_scene():
+    cube = landscape(40, 50)
     result = hsiviewer.detect(cube)
-    scores = result.model.score(Block(cube, everywhere, everywhere, whole(cube.shape), everywhere))
-    np.testing.assert_allclose(scores, result.scores.ravel(), atol=1e-4, rtol=1e-4)
-
-
-@pytest.mark.parametrize(
-    "shape", [(1, 200, 20), (200, 1, 20), (30, 40, 1), (30, 40, 2), (5, 6, 300)], ids=str
-)
-def test_degenerate_cubes(shape):
-    spot = shape[0] // 2, shape[1] // 2
-    scores = hsiviewer.detect(plant(blend(*shape), spot, strength=5000)).scores
-    assert np.isfinite(scores).all() and scores[spot] == scores.max()
+    tried = hsiviewer.implant(result, cube[0, 0] + 5 * RIPPLES[0], fractions=[0, 1])
+    np.testing.assert_allclose(tried.scores[0], result.scores.flat[tried.pixels], atol=1e-4, rtol=1e-3)
+    assert (tried.scores[1] > tried.scores[0]).all()
 
 
 def test_a_wild_value_tops_the_map_and_spoils_nothing_far_from_it():

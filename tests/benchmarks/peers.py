@@ -30,6 +30,11 @@ def rx():
     return partial(detect, cube, "rx"), partial(spectral.rx, cube)
 
 
+def auto():
+    cube = blend(512, 512, BANDS, dtype="int16")
+    return partial(detect, cube), partial(spectral.rx, cube)
+
+
 def local_rx():
     cube = blend(48, 48, BANDS)
     ours = partial(detect, cube, "local-rx", inner=5, outer=21, components=BANDS)
@@ -64,7 +69,7 @@ def kernel_rx():
 
 
 def svdd():
-    ours, training, blocks = _trained("svdd", 8)
+    ours, training, blocks = _trained("svdd", 10)
     return ours, lambda: list(map(OneClassSVM(gamma=GAMMA, nu=0.05).fit(training).decision_function, blocks))
 
 
@@ -90,10 +95,11 @@ def osklad_fit():
 
 
 RACES = [  # the job, its peer, and the least ratio that will do
-    (rx, "RX, 700 × 700 pixels", "spectral.rx", 2),
-    (local_rx, "Exact local RX, 48 × 48", "spectral.rx with a window", 2),
-    (kernel_rx, "Kernel RX, 400 × 500, N = 1,000", "KernelPCA", 2),
-    (svdd, "SVDD, 400 × 500, N = 4,000", "OneClassSVM", 2),
+    (rx, "RX, 700 × 700 pixels", "spectral.rx", 2.5),
+    (auto, "auto, 512 × 512", "spectral.rx", 0.1),
+    (local_rx, "Exact local RX, 48 × 48", "spectral.rx with a window", 25),
+    (kernel_rx, "Kernel RX, 400 × 500, N = 1,000", "KernelPCA", 3.5),
+    (svdd, "SVDD, 400 × 500, N = 5,000", "OneClassSVM", 15),
     (svm, "SVM, 400 × 500, N = 1,050", "SVC", 2),
     (svdd_fit, "SVDD fit, N = 20,000", "OneClassSVM", 2),
     (osklad_fit, "Linear OSKLAD fit, N = 1,000", "one conic solve (Clarabel)", 5),

@@ -1,7 +1,6 @@
 """The default detector: compact objects whose spectra are unlike their surroundings."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
@@ -89,7 +88,7 @@ class Auto(Detector):
                 features = np.column_stack([deviation @ whitening.astype(deviation.dtype), rarity])
             return np.asarray(np.fmin(features, FARTHEST).clip(-FARTHEST), np.float32)
 
-        scorer = _Scorer(self.object_size, condense, condense(training.vouched(VOUCHED_PIXELS)))
+        scorer = _Scorer(self.object_size, condense(training.vouched(VOUCHED_PIXELS)))
         diagnostics = Diagnostics(
             moments.count,
             training_pixels=sample.pixels,
@@ -104,7 +103,6 @@ class Auto(Detector):
 @dataclass(frozen=True)
 class _Scorer:
     size: int
-    condense: Callable[[Array], Array]
     vouched: Array  # (n, features)
 
     @property
@@ -122,9 +120,6 @@ class _Scorer:
         return self.wide + REGROWTH + self.longer + REGROWTH + len(BLUR) // 2
 
     def __call__(self, block: Block) -> Array:
-        if not block.condensed:
-            values = self.condense(block.values.reshape(block.valid.size, -1))
-            block = replace(block, values=values.reshape(*block.valid.shape, -1))
         planes = np.ascontiguousarray(np.moveaxis(block.values, 2, 0))
         components, rarity = planes[:-1], planes[-1] * block.valid
         around = circles([share * self.size for share in RADII], POINTS_A_CIRCLE)

@@ -63,7 +63,6 @@ class Block:
     usable: Array  # valid, and allowed to serve as background
     core: tuple[slice, slice]  # the part inside the margin
     wanted: Array  # the pixels of the core to score
-    condensed: bool = False  # whether `values` have been through `Model.condense` already
 
     @property
     def spectra(self) -> Array:
@@ -82,7 +81,7 @@ class Model:
     notes: tuple[str, ...] = ()
     halo: int = 0
     block_pixels: int = BLOCK_PIXELS
-    # The few values a pixel that `score` needs. Taken as a block is read, they let it be large.
+    # With a halo: the few values a pixel that `score` gets in place of its spectrum, so blocks can be large.
     condense: Callable[[Array], Array] | None = None
 
 
