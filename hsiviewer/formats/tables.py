@@ -55,7 +55,7 @@ def unused_name(name: str, taken: Mapping[str, object]) -> str:
 def _cells(column: Array) -> list[str]:
     if column.dtype.kind in "OU":
         return ["" if cell is None else _as_text(str(cell)) for cell in column.tolist()]
-    return list(np.where(np.isnan(column), "", column.astype(str)).tolist())
+    return ["" if text == "nan" else text for text in map(str, column)]
 
 
 def _as_text(text: str) -> str:
