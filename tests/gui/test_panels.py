@@ -114,7 +114,7 @@ def test_dragging_the_floor_refits(analyst):
     panel = analyst.window.model
     analyst.window.tabs.setCurrentWidget(panel)
     kept = analyst.run().diagnostics.eigenvalues_kept
-    analyst.drag_in_plot(panel.eigenvalues, (300, -4), (300, -1.5))
+    analyst.drag_in_plot(panel.eigenvalues, (60, -4), (60, -1.5))
     analyst.settle()
     assert 0.01 < analyst.runner.result.settings["eigen_floor"] < 0.1
     assert analyst.runner.result.diagnostics.eigenvalues_kept < kept
