@@ -61,10 +61,8 @@ def implant(
         window: Window = slice(row, row + 1), slice(col, col + 1)
         block, ground = engine.block_for(model, window, engine.valid, work), engine.spectra(np.array([pixel]))
         block = replace(block, values=block.values.astype(np.result_type(block.values.dtype, np.float32)))
-        mixtures, scores = (
-            np.where(np.isnan(target), ground, ground + shares[:, None] * (target - ground)),
-            [],
-        )
+        mixtures = np.where(np.isnan(target), ground, ground + shares[:, None] * (target - ground))
+        scores = []
         for mixture in model.condense(mixtures) if model.condense else mixtures:
             block.values[block.core] = mixture
             scores.append(float(model.score(block)[0]))

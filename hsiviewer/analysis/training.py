@@ -122,7 +122,7 @@ class SceneTraining:
         """Pixels and spectra. Half are mixed with other ground, as the material is elsewhere."""
         pixels, random = self._learnt_pixels(among), np.random.default_rng(self.seed)
         beneath, shares = random.choice(ground, len(pixels)), random.uniform(0.6, 1.4, (len(pixels), 1))
-        return pixels, beneath + shares.clip(max=1) * (self.false_alarms(among) - beneath)
+        return pixels, beneath + shares.clip(max=1) * (self.engine.spectra(pixels) - beneath)
 
     def _learnt_pixels(self, among: int) -> Array:
         """Repeated, so that each learnt object counts as a common kind of ground, however small it is."""

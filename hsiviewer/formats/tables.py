@@ -1,7 +1,6 @@
 """Tables as CSV."""
 
 import csv
-import io
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -17,12 +16,10 @@ FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def write_csv(path: Path, columns: Mapping[str, Array]) -> None:
-    # In memory: many small writes to a file would keep the window's thread from ever getting its turn.
-    writer = csv.writer(text := io.StringIO())
-    writer.writerow(map(_as_text, columns))
-    for row in zip(*map(_cells, columns.values()), strict=True):
-        writer.writerow(row)
-    path.write_text(text.getvalue(), "utf-8", "replace", newline="")
+    with path.open("w", newline="", encoding="utf-8", errors="replace") as file:
+        writer = csv.writer(file)
+        writer.writerow(map(_as_text, columns))
+        writer.writerows(zip(*map(_cells, columns.values()), strict=True))
 
 
 def write_spectra(path: str | os.PathLike[str], cube: Cube, spectra: Mapping[str, Array]) -> None:
@@ -55,6 +52,7 @@ def unused_name(name: str, taken: Mapping[str, object]) -> str:
 def _cells(column: Array) -> list[str]:
     if column.dtype.kind in "OU":
         return ["" if cell is None else _as_text(str(cell)) for cell in column.tolist()]
+    # Cell by cell: NumPy's own conversion keeps the window's thread waiting.
     return ["" if text == "nan" else text for text in map(str, column)]
 
 

@@ -28,6 +28,7 @@ class Commands(QObject):
     ) -> QAction:
         name = text.rstrip("…")
         action = self.actions[name] = QAction(text, self)
+        action.setObjectName(name)  # the text of Undo and Redo changes
         action.setShortcuts([QKeySequence(key) for key in keys])
         shortcut = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
         action.setToolTip(f"{name} ({shortcut})" if shortcut else name)

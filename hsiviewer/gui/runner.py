@@ -123,7 +123,7 @@ class Runner(QObject):
     def _start(self, score: Callable[[Work, Post], Result], live: bool) -> None:
         def job(work: Work, post: Post) -> tuple[Result, ScoreImage]:
             result = score(work, post)
-            _load_libraries()  # the threshold needs them, on the window's thread
+            result.cut  # noqa: B018  (its first use loads scipy, which the window should not wait for)
             return result, ScoreImage(result.scores, result.ranked)
 
         self._rerun.stop()

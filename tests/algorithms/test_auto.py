@@ -99,6 +99,15 @@ def test_an_implant_scores_as_the_pixel_would_in_the_scene():
     assert (tried.scores[1] > tried.scores[0]).all()
 
 
+@pytest.mark.parametrize(
+    "shape", [(1, 200, 20), (200, 1, 20), (30, 40, 1), (30, 40, 2), (5, 6, 300)], ids=str
+)
+def test_degenerate_cubes(shape):
+    spot = shape[0] // 2, shape[1] // 2
+    scores = hsiviewer.detect(plant(blend(*shape), spot, strength=5000)).scores
+    assert np.isfinite(scores).all() and scores[spot] == scores.max()
+
+
 def test_a_wild_value_tops_the_map_and_spoils_nothing_far_from_it():
     cube = plant(landscape().astype(np.float32), (90, 100))
     cube[10, 10] = 1e12

@@ -70,7 +70,9 @@ def test_so_does_every_dialog(analyst, name):
 def test_no_two_actions_share_a_key_and_all_are_listed(analyst):
     actions = analyst.window.commands.actions
     keys = [key.toString() for action in actions.values() for key in action.shortcuts()]
+    analyst.document.add_region(hsiviewer.Rectangle.between((2, 3), (9, 9)), "background")
     analyst.press("F1")
+    assert analyst.dialog.groups["Edit"]["Undo"] == "Ctrl+Z"
     assert len(keys) == len(set(keys)) and analyst.dialog.groups["Review"]["Reject and Learn"] == "L"
     listed = {label.text() for label in analyst.dialog.findChildren(QLabel)}
     assert {action.shortcut().toString() for action in actions.values() if action.shortcuts()} <= listed

@@ -29,9 +29,7 @@ class FileInformation(Dialog):
         super().__init__(parent, "File Information", 40)
         self._workspace, self._document, self._choosers = workspace, workspace.document, choosers
         self._facts, self.notice = scrolling(None), Notice()
-        self._facts.setFocusPolicy(
-            Qt.FocusPolicy.StrongFocus
-        )  # it holds nothing else that keys could scroll to
+        self._facts.setFocusPolicy(Qt.FocusPolicy.StrongFocus)  # so that keys can scroll it
         self._facts.setAccessibleName("Facts")
         self.no_data = self._text_field(
             "As stored in the file, such as -9999", lambda text: self._mend(no_data=text or None)

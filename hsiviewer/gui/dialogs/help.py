@@ -49,9 +49,7 @@ def _keys(menu: QMenu) -> dict[str, str]:
         if submenu := action.menu():
             keys |= _keys(submenu)
         elif action.shortcuts():
-            keys[action.text().rstrip("…")] = action.shortcut().toString(
-                QKeySequence.SequenceFormat.NativeText
-            )
+            keys[action.objectName()] = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
     return keys
 
 
