@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from PyQt6.QtCore import QAbstractTableModel, QModelIndex, Qt, pyqtSignal
+from PyQt6.QtGui import QFocusEvent
 from PyQt6.QtWidgets import QHeaderView, QTableView
 
 from hsiviewer.algorithms.arrays import Array
@@ -99,6 +100,12 @@ class Table(QTableView):
 
     def step(self, rows: int) -> None:
         self.selectRow(min(max(0, self.currentIndex().row() + rows), self.rows.rowCount() - 1))
+
+    def focusInEvent(self, event: QFocusEvent | None) -> None:
+        """Qt makes the first row current without choosing it, and Down would then skip that row."""
+        super().focusInEvent(event)
+        if not self.selectedIndexes():
+            self.setCurrentIndex(QModelIndex())
 
     def _announce(self) -> None:
         if selected := self.selectedIndexes():

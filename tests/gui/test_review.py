@@ -176,6 +176,8 @@ def test_turning_to_the_detections_gives_them_the_keyboard(analyst):
     analyst.settle()
     for keys in ("Ctrl+2", "Down", "G"):
         QTest.keySequence(analyst.window.focusWidget(), keys)
+    best = analyst.runner.detections[0]
+    assert analyst.cell((best.row, best.col), "verdict") == "Confirmed"
     assert (
         analyst.document.reviews[0].verdict == "confirmed" and analyst.document.recipe.detector.name == "rx"
     )
