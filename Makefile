@@ -22,10 +22,10 @@ install-check: $(READY)
 	sh scripts/check-install.sh
 
 benchmark: $(READY)
-	$(BIN)/python -m tests.benchmarks $(OPTIONS)
+	$(BIN)/python -m benchmarks $(OPTIONS)
 
 accuracy: $(READY)
-	$(BIN)/python -m tests.benchmarks.accuracy $(SCENES)
+	$(BIN)/python -m benchmarks.accuracy $(SCENES)
 
 screenshots: $(READY)
 	$(BIN)/python -m scripts.screenshots

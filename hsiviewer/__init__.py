@@ -6,32 +6,32 @@ hsiviewer.export(result, "out")
 """
 
 from hsiviewer.algorithms.detectors import DETECTORS
-from hsiviewer.analysis.background_check import check_background
-from hsiviewer.analysis.batch import Outcome, run_batch
-from hsiviewer.analysis.comparison import compare
-from hsiviewer.analysis.detections import Detection
-from hsiviewer.analysis.evaluation import evaluate
-from hsiviewer.analysis.explanation import explain
-from hsiviewer.analysis.export import EXPORTS, export
-from hsiviewer.analysis.implants import implant
-from hsiviewer.analysis.project import Project
-from hsiviewer.analysis.recipe import Recipe
-from hsiviewer.analysis.result import Result
-from hsiviewer.analysis.review import Review
-from hsiviewer.analysis.run import detect
+from hsiviewer.analysis.assessment.background_check import check_background
+from hsiviewer.analysis.assessment.comparison import compare
+from hsiviewer.analysis.assessment.evaluation import evaluate
+from hsiviewer.analysis.assessment.implants import implant
+from hsiviewer.analysis.batch.batch import Outcome, run_batch
+from hsiviewer.analysis.detection.detections import Detection
+from hsiviewer.analysis.detection.result import Result
+from hsiviewer.analysis.detection.run import detect
+from hsiviewer.analysis.export.export import EXPORTS, export
+from hsiviewer.analysis.project.project import Project
+from hsiviewer.analysis.recipe.recipe import Recipe
+from hsiviewer.analysis.review.explanation import explain
+from hsiviewer.analysis.review.review import Review
 from hsiviewer.errors import Cancelled, InputError
 from hsiviewer.formats import open_cube
-from hsiviewer.formats.library import read_library
-from hsiviewer.formats.regions import read_area, read_regions, write_regions
-from hsiviewer.formats.tables import write_spectra
-from hsiviewer.formats.wavelengths import read_wavelengths
+from hsiviewer.formats.regions.files import read_area, read_regions, write_regions
+from hsiviewer.formats.spectra.library import read_library
+from hsiviewer.formats.spectra.wavelengths import read_wavelengths
+from hsiviewer.formats.writing.tables import write_spectra
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.demo import DEMO_REGIONS, demo_cube
 from hsiviewer.imaging.mends import Mends
 from hsiviewer.imaging.region import Region
 from hsiviewer.imaging.shapes import Ellipse, Polygon, Rectangle, Stroke
+from hsiviewer.version import __version__
 
-__version__ = "0.2.0"
 __all__ = [
     "DEMO_REGIONS",
     "DETECTORS",
@@ -51,6 +51,7 @@ __all__ = [
     "Result",
     "Review",
     "Stroke",
+    "__version__",
     "check_background",
     "compare",
     "demo_cube",

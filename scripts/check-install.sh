@@ -20,7 +20,7 @@ QT_QPA_PLATFORM=offscreen XDG_CONFIG_HOME="$PWD" XDG_DATA_HOME="$PWD" env/bin/py
 import os
 from PyQt6.QtCore import QTimer
 from hsiviewer.cli import main
-from hsiviewer.gui.window import MainWindow
+from hsiviewer.gui.shell.window import MainWindow
 
 def inspect(window):
     if window.workspace.display.image is None:

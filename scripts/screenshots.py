@@ -8,7 +8,7 @@ from PIL import Image
 from PyQt6.QtCore import qInstallMessageHandler
 from PyQt6.QtWidgets import QApplication, QWidget
 
-from hsiviewer.gui.theme import apply_theme
+from hsiviewer.gui.shell.theme import apply_theme
 from tests.gui.conftest import Analyst
 from tests.gui.plain_bot import PlainBot
 

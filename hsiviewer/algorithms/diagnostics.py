@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
-from hsiviewer.algorithms.gram import Gram
+from hsiviewer.algorithms.solvers.gram import Gram
 
 
 class Bounds(NamedTuple):

@@ -6,13 +6,13 @@ from typing import Any
 
 import click
 
-from hsiviewer import __version__
 from hsiviewer.cli.batch import batch
 from hsiviewer.cli.detect import detect
 from hsiviewer.cli.detectors import detectors
 from hsiviewer.cli.info import info
 from hsiviewer.cli.view import view
 from hsiviewer.errors import OUT_OF_MEMORY, InputError
+from hsiviewer.version import __version__
 
 INTERRUPTED = 130  # the exit status by which shells know Ctrl+C
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
-from hsiviewer.analysis.batch import MERGED, SUMMARY, Outcome, run_batch
-from hsiviewer.analysis.recipe import Recipe
+from hsiviewer.analysis.batch.batch import MERGED, SUMMARY, Outcome, run_batch
+from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.cli.options import export_option, out_option
 from hsiviewer.cli.terminal import json_option, print_json, progress_bar
 

@@ -5,21 +5,21 @@ import click
 
 from hsiviewer.algorithms.detectors import DEFAULT_DETECTOR, DETECTORS, make_detector
 from hsiviewer.algorithms.detectors.parameters import declared
-from hsiviewer.analysis import run
-from hsiviewer.analysis.carry import carry, open_for
-from hsiviewer.analysis.evaluation import EVALUATION_LABELS
-from hsiviewer.analysis.export import EXPORTS, export, named_kinds, outputs
-from hsiviewer.analysis.recipe import Recipe, Rule, overlaid
-from hsiviewer.analysis.replay import flag
-from hsiviewer.analysis.report import evaluation_of
-from hsiviewer.analysis.result import FIGURE_LABELS, Result, readable
+from hsiviewer.analysis.assessment.evaluation import EVALUATION_LABELS
+from hsiviewer.analysis.detection import run
+from hsiviewer.analysis.detection.result import FIGURE_LABELS, Result, readable
+from hsiviewer.analysis.export.export import EXPORTS, export, named_kinds, outputs
+from hsiviewer.analysis.export.report import evaluation_of
+from hsiviewer.analysis.recipe.adaptation import carry, open_for
+from hsiviewer.analysis.recipe.recipe import Recipe, Rule, overlaid
+from hsiviewer.analysis.recipe.replay import flag
 from hsiviewer.cli.mends import MendOptions, mend_options
 from hsiviewer.cli.options import area_files, area_regions, band_indexes, export_option, out_option
 from hsiviewer.cli.terminal import json_option, print_facts, print_json, progress_bar, variable_option
 from hsiviewer.errors import InputError
 from hsiviewer.formats import open_cube
-from hsiviewer.formats.files import check_writable, protect
-from hsiviewer.formats.regions import read_area, read_regions
+from hsiviewer.formats.regions.files import read_area, read_regions
+from hsiviewer.formats.writing.files import check_writable, protect
 from hsiviewer.imaging.cube import Cube, band_ranges
 from hsiviewer.imaging.demo import DEMO_REGIONS, demo_cube
 from hsiviewer.imaging.mends import Mends

@@ -4,7 +4,7 @@ import click
 
 from hsiviewer.algorithms.detectors import DEFAULT_DETECTOR, DETECTORS
 from hsiviewer.algorithms.detectors.parameters import declared
-from hsiviewer.analysis.replay import flag
+from hsiviewer.analysis.recipe.replay import flag
 from hsiviewer.cli.terminal import json_option, print_json
 
 

@@ -10,8 +10,8 @@ import click
 import numpy as np
 
 from hsiviewer.cli.options import band_indexes
-from hsiviewer.formats.regions import read_area
-from hsiviewer.formats.wavelengths import read_wavelengths
+from hsiviewer.formats.regions.files import read_area
+from hsiviewer.formats.spectra.wavelengths import read_wavelengths
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.mends import Mends
 from hsiviewer.imaging.shapes import Pixels

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
-from hsiviewer.analysis.export import EXPORTS, named_kinds
+from hsiviewer.analysis.export.export import EXPORTS, named_kinds
 from hsiviewer.errors import InputError
-from hsiviewer.formats.regions import read_regions
+from hsiviewer.formats.regions.files import read_regions
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.notation import RECTANGLE, parse_bands, parse_rectangle
 from hsiviewer.imaging.region import Region, Role

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from hsiviewer.analysis.result import readable
+from hsiviewer.analysis.detection.result import readable
 from hsiviewer.work import Work
 
 STEPS = 200

@@ -5,9 +5,13 @@ from pathlib import Path
 from types import ModuleType
 
 from hsiviewer.errors import InputError
-from hsiviewer.formats import enmap, envi, hdf5, lan, matlab, npy, tiff
-from hsiviewer.formats.envi_header import Header
+from hsiviewer.formats import lan, matlab, npy
+from hsiviewer.formats.envi import reader as envi
+from hsiviewer.formats.envi.header import Header
+from hsiviewer.formats.hdf5 import reader as hdf5
 from hsiviewer.formats.reading import damaged, first_bytes, readable
+from hsiviewer.formats.sensors import enmap
+from hsiviewer.formats.tiff import reader as tiff
 from hsiviewer.formats.variables import SeveralCubes
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.mends import Mends

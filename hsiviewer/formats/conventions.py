@@ -9,7 +9,7 @@ import numpy as np
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.errors import InputError
 from hsiviewer.imaging.georeference import Georeference
-from hsiviewer.imaging.survey import NoData
+from hsiviewer.imaging.scan import NoData
 
 Fields = dict[str, Any]  # arguments of Cube, with only those that the file gives
 

@@ -11,11 +11,11 @@ from hsiviewer.algorithms.arrays import Array
 from hsiviewer.errors import InputError
 from hsiviewer.formats import variables as named
 from hsiviewer.formats.conventions import no_data
-from hsiviewer.formats.hdf5_samples import Dataset, opened
+from hsiviewer.formats.hdf5.samples import Dataset, opened
 from hsiviewer.formats.reading import damaged
 from hsiviewer.formats.variables import Variable, text_of
 from hsiviewer.imaging.cube import Cube
-from hsiviewer.imaging.packed import Box, Packed
+from hsiviewer.imaging.decompression import Box, Packed
 
 NAME, SIGNATURES, SUFFIXES = "MATLAB", (b"MATLAB ",), (".mat",)
 MOST_CELLS = 100  # a longer cell array is a table, not a set of cubes

@@ -10,7 +10,7 @@ import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.errors import InputError
-from hsiviewer.imaging.packed import Packed
+from hsiviewer.imaging.decompression import Packed
 
 BEST_COMPRESSION = 1000
 BELIEVABLE = 16 << 30  # bytes that even an almost empty file may claim

@@ -12,7 +12,7 @@ import numpy as np
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.errors import InputError
 from hsiviewer.formats.conventions import WAVELENGTH_NAME, Fields, listed_wavelengths, numbers_in
-from hsiviewer.imaging.packed import Packed
+from hsiviewer.imaging.decompression import Packed
 
 PREVIEW_BANDS = 4
 NOT_WAVELENGTH_NAME = re.compile(r"good|bad|fwhm|width|unit|uncert", re.IGNORECASE)

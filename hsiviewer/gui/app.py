@@ -19,9 +19,9 @@ from PyQt6.QtCore import (
 from PyQt6.QtWidgets import QApplication
 from pyqtgraph.util.garbage_collector import GarbageCollector
 
-from hsiviewer.gui.theme import THEMES, apply_theme
-from hsiviewer.gui.window import MainWindow
-from hsiviewer.gui.workspace import Workspace
+from hsiviewer.gui.shell.theme import THEMES, apply_theme
+from hsiviewer.gui.shell.window import MainWindow
+from hsiviewer.gui.state.workspace import Workspace
 
 
 def run(file: Path | None, demo: bool, no_display_message: str) -> int:

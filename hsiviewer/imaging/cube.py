@@ -12,10 +12,10 @@ import numpy as np
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.errors import InputError
 from hsiviewer.imaging.blocks import Window, extent, strips, whole
+from hsiviewer.imaging.decompression import Packed
 from hsiviewer.imaging.georeference import Georeference
 from hsiviewer.imaging.mends import Mends
-from hsiviewer.imaging.packed import Packed
-from hsiviewer.imaging.survey import NoData, Survey, survey
+from hsiviewer.imaging.scan import NoData, Survey, survey
 from hsiviewer.work import Work
 
 MOST_BANDS = 5000

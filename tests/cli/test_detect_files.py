@@ -97,7 +97,9 @@ def test_a_recipes_regions_are_never_used_silently_elsewhere():
 
 
 def test_ctrl_c_during_an_export_leaves_nothing(monkeypatch):
-    monkeypatch.setattr("hsiviewer.analysis.export.write_csv", lambda *_: signal.raise_signal(signal.SIGINT))
+    monkeypatch.setattr(
+        "hsiviewer.analysis.export.export.write_csv", lambda *_: signal.raise_signal(signal.SIGINT)
+    )
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     try:
         done = run("scene.hdr --detector rx")
@@ -115,6 +117,6 @@ def test_help_imports_nothing_slow():
 
 
 def test_a_read_only_folder_is_refused_before_the_run(read_only, monkeypatch):
-    monkeypatch.setattr("hsiviewer.analysis.run.detect", None)
+    monkeypatch.setattr("hsiviewer.analysis.detection.run.detect", None)
     outcome = CliRunner().invoke(main, ["detect", "scene.hdr", "--out", str(read_only / "new" / "out")])
     assert outcome.exit_code == 1 and "Permission denied" in outcome.output

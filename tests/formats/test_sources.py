@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 from hsiviewer import Cancelled, Cube, InputError, detect, open_cube
-from hsiviewer.imaging import packed
-from hsiviewer.imaging.composite import CompositePainter, default_composite, first_picture
-from hsiviewer.imaging.packed import Packed
+from hsiviewer.imaging import decompression as packed
+from hsiviewer.imaging.decompression import Packed
+from hsiviewer.imaging.pictures.composite import CompositePainter, default_composite, first_picture
 from hsiviewer.work import Work
 from tests.products import write_hdf5, write_matlab_73, write_tiff
 from tests.scenes import blend, write_envi

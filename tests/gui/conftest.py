@@ -6,9 +6,9 @@ from PyQt6.QtCore import QPoint, QPointF, QSettings, Qt
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication, QDialog, QFileDialog, QMessageBox
 
-from hsiviewer.gui.theme import apply_theme
-from hsiviewer.gui.window import MainWindow
-from hsiviewer.gui.workspace import Workspace
+from hsiviewer.gui.shell.theme import apply_theme
+from hsiviewer.gui.shell.window import MainWindow
+from hsiviewer.gui.state.workspace import Workspace
 from tests.scenes import blend, listed, plant, write_envi
 
 LEFT, NONE = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier

@@ -210,7 +210,7 @@ INTERRUPTED = """
 import signal, sys
 from PyQt6.QtCore import QStandardPaths, QTimer
 from hsiviewer.cli import main
-from hsiviewer.gui.window import MainWindow
+from hsiviewer.gui.shell.window import MainWindow
 
 def interrupt_a_run(window):
     if window.workspace.document.cube is None:

@@ -14,7 +14,7 @@ from PyQt6.QtWidgets import QInputDialog
 from scipy.io import savemat
 
 import hsiviewer
-from hsiviewer.analysis.engine import Engine
+from hsiviewer.analysis.detection.engine import Engine
 from hsiviewer.cli import main
 from tests.scenes import area, blend, write_envi
 
@@ -96,7 +96,7 @@ def test_an_answer_for_the_previous_scene_is_dropped(analyst, stalled, tmp_path)
 CLOSE_DURING_RUN = """
 from PyQt6.QtWidgets import QApplication
 from hsiviewer.cli import main
-from hsiviewer.gui.workspace import Workspace
+from hsiviewer.gui.state.workspace import Workspace
 
 def run_then_close(self, open_demo=Workspace.open_demo):
     def close_if_running():

@@ -17,9 +17,9 @@ from hsiviewer.algorithms.detectors.parameters import (
     Sigma,
 )
 from hsiviewer.algorithms.diagnostics import Diagnostics, rademacher_complexity
-from hsiviewer.algorithms.gram import Gram, KernelGram
 from hsiviewer.algorithms.kernels import Kernel, Linear, Polynomial, Rbf, median_distance
 from hsiviewer.algorithms.scaling import Scaling
+from hsiviewer.algorithms.solvers.gram import Gram, KernelGram
 from hsiviewer.algorithms.statistics import NO_VARIETY, shrinkage_note
 from hsiviewer.errors import InputError
 from hsiviewer.work import Work

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
-from hsiviewer.algorithms.cutting_planes import FeatureKernels, select_features, tightest
 from hsiviewer.algorithms.detectors.base import Model, Training
 from hsiviewer.algorithms.detectors.kernel_detector import KernelSpace
 from hsiviewer.algorithms.detectors.parameters import Budget, EigenFloor, Gap
@@ -17,8 +16,9 @@ from hsiviewer.algorithms.detectors.sphere_detector import (
     search_findings,
     sphere_model,
 )
-from hsiviewer.algorithms.kernel_weights import LearntWeights, resume
 from hsiviewer.algorithms.kernels import Anchors
+from hsiviewer.algorithms.solvers.cutting_planes import FeatureKernels, select_features, tightest
+from hsiviewer.algorithms.solvers.kernel_weights import LearntWeights, resume
 
 MOST_PIXELS = 1500  # in the kernel feature space, where each round costs N³
 

@@ -16,10 +16,10 @@ from hsiviewer.algorithms.detectors.sphere_detector import (
     search_findings,
     sphere_model,
 )
-from hsiviewer.algorithms.gram import Gram, KernelGram, MixedGram
-from hsiviewer.algorithms.kernel_weights import LearntWeights, WeightSolver, resume
 from hsiviewer.algorithms.kernels import Anchors
-from hsiviewer.algorithms.sphere import Sphere
+from hsiviewer.algorithms.solvers.gram import Gram, KernelGram, MixedGram
+from hsiviewer.algorithms.solvers.kernel_weights import LearntWeights, WeightSolver, resume
+from hsiviewer.algorithms.solvers.sphere import Sphere
 
 DRAFT_KERNELS = 4
 

@@ -9,8 +9,8 @@ from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.detectors.base import Model
 from hsiviewer.algorithms.detectors.kernel_detector import KernelDetector, KernelSpace
 from hsiviewer.algorithms.detectors.parameters import SphereBound
-from hsiviewer.algorithms.kernel_weights import LearntWeights
-from hsiviewer.algorithms.sphere import Sphere
+from hsiviewer.algorithms.solvers.kernel_weights import LearntWeights
+from hsiviewer.algorithms.solvers.sphere import Sphere
 from hsiviewer.errors import InputError
 
 OUTSIDE_SHARE = 0.05  # of the training pixels, when C is automatic

@@ -8,7 +8,7 @@ from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.detectors.base import LIGHT_BLOCK_PIXELS, Model, Training
 from hsiviewer.algorithms.detectors.sphere_detector import SphereDetector, sphere_model
 from hsiviewer.algorithms.kernels import Anchors
-from hsiviewer.algorithms.sphere import enclose
+from hsiviewer.algorithms.solvers.sphere import enclose
 
 FEW_SUPPORTS = 500
 

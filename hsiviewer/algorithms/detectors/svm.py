@@ -10,9 +10,9 @@ from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.detectors.base import Model, Sample, Training
 from hsiviewer.algorithms.detectors.kernel_detector import KernelDetector
 from hsiviewer.algorithms.detectors.parameters import Slider
-from hsiviewer.algorithms.gram import Gram
 from hsiviewer.algorithms.kernels import Anchors
-from hsiviewer.algorithms.quadratic import Optimum, minimize
+from hsiviewer.algorithms.solvers.gram import Gram
+from hsiviewer.algorithms.solvers.quadratic import Optimum, minimize
 from hsiviewer.work import Work
 
 AUTOMATIC_C = 10.0

@@ -5,7 +5,7 @@ from pathlib import Path
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QDialog, QFileDialog, QLineEdit, QMessageBox, QWidget
 
-from hsiviewer.gui.widgets import button, named, row
+from hsiviewer.gui.widgets.controls import button, named, row
 
 Answer = QMessageBox.StandardButton
 DIALOG_MARGIN = 12

@@ -14,14 +14,15 @@ from PyQt6.QtWidgets import (
     QWidget,
 )
 
-from hsiviewer.analysis.batch import Outcome, run_batch
-from hsiviewer.analysis.recipe import Recipe
+from hsiviewer.analysis.batch.batch import Outcome, run_batch
+from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.errors import InputError
 from hsiviewer.gui.dialogs.base import DIALOG_MARGIN, Dialog, FolderField
 from hsiviewer.gui.dialogs.choosers import CUBES, Choosers
 from hsiviewer.gui.dialogs.export import NEEDS_FOLDER, remembered_kinds
-from hsiviewer.gui.jobs import Post
-from hsiviewer.gui.widgets import (
+from hsiviewer.gui.state.jobs import Post
+from hsiviewer.gui.state.workspace import Workspace
+from hsiviewer.gui.widgets.controls import (
     Choice,
     Notice,
     button,
@@ -34,7 +35,6 @@ from hsiviewer.gui.widgets import (
     plain_tip,
     row,
 )
-from hsiviewer.gui.workspace import Workspace
 from hsiviewer.work import Work
 
 CURRENT, LOADED, LOAD = "current", "loaded", "load"

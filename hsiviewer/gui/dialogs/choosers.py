@@ -5,14 +5,14 @@ from pathlib import Path
 
 from PyQt6.QtWidgets import QApplication, QFileDialog, QInputDialog, QWidget
 
-from hsiviewer.analysis.project import SUFFIX
-from hsiviewer.analysis.replay import needs_recipe_file
-from hsiviewer.analysis.result import Result
+from hsiviewer.analysis.detection.result import Result
+from hsiviewer.analysis.project.project import SUFFIX
+from hsiviewer.analysis.recipe.replay import needs_recipe_file
 from hsiviewer.formats import FILE_PATTERNS
-from hsiviewer.formats.regions import REGION_FORMATS
+from hsiviewer.formats.regions.files import REGION_FORMATS
 from hsiviewer.gui.dialogs.base import Answer, ask
-from hsiviewer.gui.keeper import Leftover
-from hsiviewer.gui.workspace import Workspace
+from hsiviewer.gui.state.autosave import Leftover
+from hsiviewer.gui.state.workspace import Workspace
 
 Kinds = dict[str, tuple[str, ...]]  # a label, and its suffixes
 PROJECTS: Kinds = {"HSI Viewer projects": (SUFFIX,)}

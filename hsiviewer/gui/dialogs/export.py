@@ -6,10 +6,10 @@ from pathlib import Path
 from PyQt6.QtCore import QSettings
 from PyQt6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
-from hsiviewer.analysis.export import EXPORTS, replaced
+from hsiviewer.analysis.export.export import EXPORTS, replaced
 from hsiviewer.gui.dialogs.base import DIALOG_MARGIN, Answer, Dialog, FolderField, ask
-from hsiviewer.gui.widgets import Notice, button, check_box, column, form, label, row
-from hsiviewer.gui.workspace import Workspace
+from hsiviewer.gui.state.workspace import Workspace
+from hsiviewer.gui.widgets.controls import Notice, button, check_box, column, form, label, row
 
 NEEDS_FOLDER = "Choose a folder, or type its full path."
 

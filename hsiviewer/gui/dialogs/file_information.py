@@ -11,12 +11,12 @@ from PyQt6.QtWidgets import QLineEdit, QWidget
 
 from hsiviewer.algorithms.detectors.parameters import plain
 from hsiviewer.errors import InputError
-from hsiviewer.formats.regions import read_area
-from hsiviewer.formats.wavelengths import read_wavelengths
+from hsiviewer.formats.regions.files import read_area
+from hsiviewer.formats.spectra.wavelengths import read_wavelengths
 from hsiviewer.gui.dialogs.base import DIALOG_MARGIN, Dialog
 from hsiviewer.gui.dialogs.choosers import Choosers
-from hsiviewer.gui.widgets import Notice, button, column, form, label, row, scrolling
-from hsiviewer.gui.workspace import Workspace
+from hsiviewer.gui.state.workspace import Workspace
+from hsiviewer.gui.widgets.controls import Notice, button, column, form, label, row, scrolling
 from hsiviewer.imaging.cube import Cube, band_ranges
 from hsiviewer.imaging.facts import facts
 from hsiviewer.imaging.mends import Mends

@@ -3,9 +3,9 @@
 from PyQt6.QtGui import QKeySequence
 from PyQt6.QtWidgets import QMainWindow, QMenu, QMessageBox, QWidget
 
-from hsiviewer import __version__
 from hsiviewer.gui.dialogs.base import DIALOG_MARGIN, Dialog
-from hsiviewer.gui.widgets import button, column, form, label, row
+from hsiviewer.gui.widgets.controls import button, column, form, label, row
+from hsiviewer.version import __version__
 
 GESTURES = {
     "Pan, in any tool": "Middle-drag, or Space+drag",

@@ -9,15 +9,25 @@ from PyQt6.QtGui import QIcon, QPainter
 from PyQt6.QtWidgets import QLayout, QToolButton, QWidget
 
 from hsiviewer.algorithms.arrays import Array
-from hsiviewer.analysis.evaluation import evaluate
-from hsiviewer.analysis.result import Result
-from hsiviewer.analysis.sweep import STEPS, sweep, sweep_values, sweepable
+from hsiviewer.analysis.assessment.evaluation import evaluate
+from hsiviewer.analysis.detection.result import Result
+from hsiviewer.analysis.detection.sweep import STEPS, sweep, sweep_values, sweepable
 from hsiviewer.errors import InputError
 from hsiviewer.gui.dialogs.base import DIALOG_MARGIN, Dialog
-from hsiviewer.gui.jobs import Post
-from hsiviewer.gui.widgets import Choice, button, column, counted, label, named, pixmap, plain_tip, row
-from hsiviewer.gui.workspace import Workspace
-from hsiviewer.imaging.overlay import Overlay, OverlayStyle, ScoreImage
+from hsiviewer.gui.state.jobs import Post
+from hsiviewer.gui.state.workspace import Workspace
+from hsiviewer.gui.widgets.controls import (
+    Choice,
+    button,
+    column,
+    counted,
+    label,
+    named,
+    pixmap,
+    plain_tip,
+    row,
+)
+from hsiviewer.imaging.pictures.overlay import Overlay, OverlayStyle, ScoreImage
 from hsiviewer.work import Work
 
 SIDE = 144  # screen pixels

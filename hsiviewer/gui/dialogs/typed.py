@@ -7,10 +7,10 @@ import numpy as np
 from PyQt6.QtWidgets import QLineEdit, QWidget
 
 from hsiviewer.errors import InputError
+from hsiviewer.gui.canvas.tools import Pen
 from hsiviewer.gui.dialogs.base import DIALOG_MARGIN, Dialog
-from hsiviewer.gui.tools import Pen
-from hsiviewer.gui.widgets import Notice, button, column, label, named, row
-from hsiviewer.gui.workspace import Workspace
+from hsiviewer.gui.state.workspace import Workspace
+from hsiviewer.gui.widgets.controls import Notice, button, column, label, named, row
 from hsiviewer.imaging.cube import band_ranges
 from hsiviewer.imaging.notation import parse_bands, parse_rectangle
 from hsiviewer.imaging.region import Region

@@ -5,9 +5,9 @@ from functools import partial
 from PyQt6.QtCore import QSignalBlocker, Qt
 from PyQt6.QtWidgets import QSlider, QWidget
 
-from hsiviewer.gui.widgets import MARGIN, Choice, add_row, button, form, label, named, row
-from hsiviewer.gui.workspace import Workspace
-from hsiviewer.imaging.composite import default_composite, presets
+from hsiviewer.gui.state.workspace import Workspace
+from hsiviewer.gui.widgets.controls import MARGIN, Choice, add_row, button, form, label, named, row
+from hsiviewer.imaging.pictures.composite import default_composite, presets
 
 SINGLE, COMPONENTS, ANY_THREE = "Single band", "Principal components", "Any three bands"
 STRETCHES = {"percent": "2–98%", "min-max": "Min–max", "equalized": "Equalized", "square-root": "Square root"}

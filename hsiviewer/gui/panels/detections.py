@@ -9,13 +9,13 @@ from PyQt6.QtGui import QColor, QIcon
 from PyQt6.QtWidgets import QSpinBox, QWidget
 
 from hsiviewer.algorithms.arrays import Array
-from hsiviewer.analysis.result import readable
-from hsiviewer.analysis.review import Verdict
-from hsiviewer.gui.tables import Columns, Headings, Role, Table
-from hsiviewer.gui.theme import VERDICT_COLOURS
-from hsiviewer.gui.widgets import button, column, label, named, pixmap, plain_tip, row
-from hsiviewer.gui.workspace import Workspace
-from hsiviewer.imaging.thumbnails import thumbnail
+from hsiviewer.analysis.detection.result import readable
+from hsiviewer.analysis.review.review import Verdict
+from hsiviewer.gui.shell.theme import VERDICT_COLOURS
+from hsiviewer.gui.state.workspace import Workspace
+from hsiviewer.gui.widgets.controls import button, column, label, named, pixmap, plain_tip, row
+from hsiviewer.gui.widgets.tables import Columns, Headings, Role, Table
+from hsiviewer.imaging.pictures.thumbnails import thumbnail
 
 THUMBNAIL = 30  # screen pixels
 HEADINGS: Headings = {

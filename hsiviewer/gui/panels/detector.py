@@ -10,8 +10,8 @@ from PyQt6.QtWidgets import QWidget
 from hsiviewer.algorithms.detectors import DETECTORS
 from hsiviewer.algorithms.detectors.parameters import Slider
 from hsiviewer.errors import InputError
-from hsiviewer.gui.parameter_form import ParameterForm
-from hsiviewer.gui.widgets import (
+from hsiviewer.gui.state.workspace import Workspace
+from hsiviewer.gui.widgets.controls import (
     MARGIN,
     Choice,
     Notice,
@@ -25,7 +25,7 @@ from hsiviewer.gui.widgets import (
     row,
     scrolling,
 )
-from hsiviewer.gui.workspace import Workspace
+from hsiviewer.gui.widgets.parameter_form import ParameterForm
 
 USUAL_TILE = 64
 

@@ -10,13 +10,23 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QWidget
 
 from hsiviewer.algorithms.arrays import Array
-from hsiviewer.analysis.evaluation import EVALUATION_LABELS
-from hsiviewer.analysis.implants import as_bright_as
-from hsiviewer.analysis.result import Result
-from hsiviewer.gui.plots import Plot
-from hsiviewer.gui.theme import ACCENT, ALERT
-from hsiviewer.gui.widgets import MARGIN, Choice, Notice, button, check_box, column, label, named, row
-from hsiviewer.gui.workspace import Workspace
+from hsiviewer.analysis.assessment.evaluation import EVALUATION_LABELS
+from hsiviewer.analysis.assessment.implants import as_bright_as
+from hsiviewer.analysis.detection.result import Result
+from hsiviewer.gui.shell.theme import ACCENT, ALERT
+from hsiviewer.gui.state.workspace import Workspace
+from hsiviewer.gui.widgets.controls import (
+    MARGIN,
+    Choice,
+    Notice,
+    button,
+    check_box,
+    column,
+    label,
+    named,
+    row,
+)
+from hsiviewer.gui.widgets.plots import Plot
 
 
 class EvaluationPanel(QWidget):

@@ -7,11 +7,11 @@ import pyqtgraph as pg
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QWidget
 
-from hsiviewer.analysis.result import FIGURE_LABELS, Result
-from hsiviewer.gui.plots import Plot, band_axis
-from hsiviewer.gui.theme import ACCENT, ALERT, GREY
-from hsiviewer.gui.widgets import MARGIN, button, check_box, column, counted, label, row
-from hsiviewer.gui.workspace import Workspace
+from hsiviewer.analysis.detection.result import FIGURE_LABELS, Result
+from hsiviewer.gui.shell.theme import ACCENT, ALERT, GREY
+from hsiviewer.gui.state.workspace import Workspace
+from hsiviewer.gui.widgets.controls import MARGIN, button, check_box, column, counted, label, row
+from hsiviewer.gui.widgets.plots import Plot, band_axis
 
 LEAST_EIGENVALUE = 1e-14
 

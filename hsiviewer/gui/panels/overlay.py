@@ -3,9 +3,9 @@
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QSlider, QWidget
 
-from hsiviewer.gui.widgets import MARGIN, Choice, check_box, form, named, row
-from hsiviewer.gui.workspace import Workspace
-from hsiviewer.imaging.overlay import COLOUR_MAPS
+from hsiviewer.gui.state.workspace import Workspace
+from hsiviewer.gui.widgets.controls import MARGIN, Choice, check_box, form, named, row
+from hsiviewer.imaging.pictures.overlay import COLOUR_MAPS
 
 MODES = {"heat": "Heat map", "mask": "Mask", "outlines": "Outlines"}
 SCALES = {"log": "Log", "rank": "Rank", "linear": "Linear"}

@@ -6,8 +6,8 @@ from PyQt6.QtCore import QSignalBlocker, Qt
 from PyQt6.QtGui import QColor
 from PyQt6.QtWidgets import QColorDialog, QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
-from hsiviewer.gui.widgets import MARGIN, Choice, button, column, label, named, row
-from hsiviewer.gui.workspace import Workspace
+from hsiviewer.gui.state.workspace import Workspace
+from hsiviewer.gui.widgets.controls import MARGIN, Choice, button, column, label, named, row
 from hsiviewer.imaging.region import Role
 
 ROLES = {role: role.capitalize() for role in get_args(Role)}

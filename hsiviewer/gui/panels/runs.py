@@ -7,12 +7,12 @@ import numpy as np
 from PyQt6.QtCore import QSignalBlocker, Qt
 from PyQt6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
-from hsiviewer.analysis.project import Run
-from hsiviewer.gui.comparer import Arrangement
-from hsiviewer.gui.history import title
-from hsiviewer.gui.tables import RIGHT, Columns, Headings, Table
-from hsiviewer.gui.widgets import MARGIN, button, column, label, named, plain_tip, row
-from hsiviewer.gui.workspace import Workspace
+from hsiviewer.analysis.project.project import Run
+from hsiviewer.gui.state.comparer import Arrangement
+from hsiviewer.gui.state.history import title
+from hsiviewer.gui.state.workspace import Workspace
+from hsiviewer.gui.widgets.controls import MARGIN, button, column, label, named, plain_tip, row
+from hsiviewer.gui.widgets.tables import RIGHT, Columns, Headings, Table
 
 
 def _rank(rank: int) -> str:

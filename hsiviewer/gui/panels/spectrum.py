@@ -11,10 +11,10 @@ from PyQt6.QtWidgets import QApplication, QGraphicsPathItem, QWidget
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.departure import runs_of
-from hsiviewer.gui.plots import Plot, band_axis, band_edges, shade
-from hsiviewer.gui.theme import CHANNEL_COLOURS, GREY
-from hsiviewer.gui.widgets import MARGIN, button, column, label, row
-from hsiviewer.gui.workspace import Workspace
+from hsiviewer.gui.shell.theme import CHANNEL_COLOURS, GREY
+from hsiviewer.gui.state.workspace import Workspace
+from hsiviewer.gui.widgets.controls import MARGIN, button, column, label, row
+from hsiviewer.gui.widgets.plots import Plot, band_axis, band_edges, shade
 
 TIP = (
     "Drag across bands to switch them off or on. Drag the R, G and B lines to change the picture.\n"

@@ -9,11 +9,11 @@ import pyqtgraph as pg
 from PyQt6.QtWidgets import QWidget
 
 from hsiviewer.algorithms.detectors.parameters import Slider
-from hsiviewer.analysis.result import Result, readable
+from hsiviewer.analysis.detection.result import Result, readable
 from hsiviewer.errors import InputError
-from hsiviewer.gui.plots import Plot
-from hsiviewer.gui.theme import ACCENT, ALERT
-from hsiviewer.gui.widgets import (
+from hsiviewer.gui.shell.theme import ACCENT, ALERT
+from hsiviewer.gui.state.workspace import Workspace
+from hsiviewer.gui.widgets.controls import (
     MARGIN,
     Choice,
     Notice,
@@ -25,7 +25,7 @@ from hsiviewer.gui.widgets import (
     form,
     label,
 )
-from hsiviewer.gui.workspace import Workspace
+from hsiviewer.gui.widgets.plots import Plot
 
 RULES = {
     "false-alarm": "False-alarm rate",

@@ -8,11 +8,11 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QWidget
 
 from hsiviewer.algorithms.arrays import Array
-from hsiviewer.analysis.artefacts import ARTEFACTS
-from hsiviewer.gui.plots import Plot, band_axis, band_edges, shade
-from hsiviewer.gui.theme import ACCENT, ALERT, GREY, VERDICT_COLOURS
-from hsiviewer.gui.widgets import Line, button, column, label, plain_tip, row
-from hsiviewer.gui.workspace import Workspace
+from hsiviewer.analysis.review.artefacts import ARTEFACTS
+from hsiviewer.gui.shell.theme import ACCENT, ALERT, GREY, VERDICT_COLOURS
+from hsiviewer.gui.state.workspace import Workspace
+from hsiviewer.gui.widgets.controls import Line, button, column, label, plain_tip, row
+from hsiviewer.gui.widgets.plots import Plot, band_axis, band_edges, shade
 
 TIP = (
     "Blue is the detection's peak pixel, and grey the nearest background spectra.\n"

@@ -1,0 +1,178 @@
+"""Each feature through the window, until its answer is on screen, with the event loop's longest stall."""
+
+import os
+import subprocess
+import sys
+import time
+from functools import partial
+
+from PyQt6.QtCore import QEventLoop, Qt, QTimer, qInstallMessageHandler
+from PyQt6.QtWidgets import QApplication
+
+import hsiviewer
+from benchmarks.api import regions
+from hsiviewer.algorithms.memory import Memory
+from hsiviewer.gui.app import prepare
+from tests.gui.conftest import Analyst
+from tests.gui.plain_bot import PlainBot
+
+TUNED = {  # detector, parameter: the values tried, as multiples of the first run's
+    ("kernel-rx", "sigma"): (1.2, 0.8, 1.5),
+    ("kernel-rx", "eigen_floor"): (3, 10, 30),
+    ("svdd", "sigma"): (1.2, 0.8, 1.5),
+    ("svdd", "C"): (2, 0.5, 4),
+    ("skad", "budget"): (0.8, 0.6, 1.2),
+    ("osklad", "budget"): (0.8, 0.6, 1.2),
+}
+LAUNCH = """
+import os
+from PyQt6.QtWidgets import QMainWindow
+from hsiviewer.cli import main
+QMainWindow.paintEvent = lambda *_: os._exit(0)
+main([])
+"""
+
+
+class Stalls:
+    """A timer that should fire every 2 ms. The longest gap is how long the window kept the user waiting."""
+
+    def __init__(self):
+        self.timer = QTimer(timerType=Qt.TimerType.PreciseTimer, timeout=self._tick)
+        self.timer.start(2)
+        self.reset()
+
+    def reset(self):
+        self.last, self.longest = time.perf_counter(), 0
+
+    def _tick(self):
+        now = time.perf_counter()
+        self.last, self.longest = now, max(self.longest, now - self.last)
+
+
+def until(done):
+    """In a real event loop, which lets go of the interpreter while it waits."""
+    loop = QEventLoop()
+    timer = QTimer(timerType=Qt.TimerType.PreciseTimer, timeout=lambda: done() and loop.quit())
+    timer.start(2)
+    loop.exec()
+    timer.stop()
+
+
+def through_window(file, scratch, timed):
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    homes = dict.fromkeys(("XDG_CONFIG_HOME", "XDG_DATA_HOME"), str(scratch))
+    timed(
+        "launch",
+        partial(
+            subprocess.run,
+            [sys.executable, "-c", LAUNCH],
+            env=os.environ | homes,
+            capture_output=True,
+            check=True,
+        ),
+    )
+    qInstallMessageHandler(lambda *_: None)  # the offscreen platform is chatty
+    through_window.app = QApplication.instance() or QApplication([])
+    collector = prepare("Dark")
+    analyst, stalls = Analyst(PlainBot(), scratch), Stalls()
+    analyst.window.resize(1920, 1050)
+    workspace, document, runner, lanes = (
+        analyst.workspace,
+        analyst.document,
+        analyst.runner,
+        analyst.workspace.lanes,
+    )
+    PlainBot.wait(1500)  # as long as choosing a file would take
+
+    def idle():
+        return not runner._rerun.isActive() and not any(lane.busy for lane in lanes)
+
+    def step(name, action, done=idle, needed=False):
+        def job():
+            stalls.reset()
+            action()
+            until(done)
+
+        timed(name, job, needed, lambda: stalls.longest)
+        until(idle)
+
+    def run(name, drawn=()):
+        runner.set_live(False)
+        document.choose_detector(name)
+        document.set(regions=drawn)
+        runner._memory = Memory()  # or one detector would gain from the work of another
+        runner.run()
+
+    glimpses, drawing = [], analyst.display.drawing
+    workspace.glimpsed.connect(glimpses.append)
+    timed(
+        "first picture",
+        lambda: (
+            workspace.open(file),
+            until(lambda: glimpses or analyst.display.image is not None),
+            workspace.opening.cancel(),
+        ),
+    )
+    step("open", partial(workspace.open, file), lambda: not (workspace.opening.busy or drawing.busy), True)
+    drawn = regions(document.cube.shape)
+    step("composite", partial(analyst.display.set_composite, bands=(30, 60, 90)))
+    step("stretch", partial(analyst.display.set_composite, stretch="equalized"))
+    step("spectrum", partial(analyst.display.probe, 50, 60))
+    step("region mask", partial(document.set, regions=drawn))
+    for name, kind in hsiviewer.DETECTORS.items():
+        step(name, partial(run, name, drawn if kind.needs_targets else ()))
+    for (name, parameter), factors in TUNED.items():
+        if timed.wants(label := f"live {name} {parameter}"):
+            _tune(analyst, partial(run, name), parameter, factors, idle, partial(timed.record, label), stalls)
+    step("rx", partial(run, "rx"), needed=True)
+    step("pan and zoom in a run", partial(_roam, analyst, partial(run, "kernel-mean")))
+    step("threshold", partial(document.set, rate=2e-3), lambda: True)
+    step("grouping", partial(document.set, rate=3e-3))
+    step("why", partial(analyst.window.detections.table.step, 1))
+    for name, kind in hsiviewer.EXPORTS.items():
+        if kind.applies(document.cube):
+            step(f"export {name}", partial(workspace.files.export, scratch / name, [name], legend=False))
+    step("rx", partial(run, "rx"), needed=True)
+    step("project save", partial(workspace.save, scratch / "work.hsiproj"), needed=True)
+    step("project load", partial(workspace.open, scratch / "work.hsiproj"))
+    analyst.window.interrupt()
+    analyst.window.deleteLater()
+    stalls.timer.stop()
+    collector.timer.stop()
+
+
+def _tune(analyst, run, parameter, factors, idle, record, stalls):
+    """From a change to the first new overlay: the slowest of three."""
+    runner, shown, delays = analyst.runner, [], []
+    run()
+    until(idle)
+    start = runner.result.settings[parameter]
+    runner.set_live(True)
+    runner.overlay_changed.connect(note := lambda: shown.append(time.perf_counter()))
+    stalls.reset()
+    for factor in factors:
+        shown.clear()
+        began = time.perf_counter()
+        analyst.document.set_parameter(parameter, type(start)(start * factor))
+        until(lambda: shown)
+        delays.append(shown[0] - began)
+        until(idle)
+    runner.overlay_changed.disconnect(note)
+    analyst.document.set_parameter(
+        parameter, type(analyst.document.recipe.detector).model_fields[parameter].default
+    )
+    runner.cancel()
+    record(max(delays), stalls.longest)
+
+
+def _roam(analyst, run):
+    run()
+    for move in range(60):
+        if not analyst.runner.scoring.busy:
+            break
+        analyst.canvas.zoom_by(1.25 if move // 15 % 2 == 0 else 0.8)
+        analyst.canvas.pan_by(0.05, 0)
+        analyst.display.probe(move, move)
+        due = time.perf_counter() + 0.03
+        until(lambda due=due: time.perf_counter() > due)
+    analyst.canvas.fit()

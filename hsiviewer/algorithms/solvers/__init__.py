@@ -1,0 +1,1 @@
+"""The optimisers behind SVDD, SKAD, OSKLAD and the SVM."""

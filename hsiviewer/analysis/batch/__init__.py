@@ -1,0 +1,1 @@
+"""One recipe run on many files."""

@@ -1,0 +1,1 @@
+"""Fitting a detector, scoring a cube with it, and listing the objects."""

@@ -1,0 +1,148 @@
+"""The pixels that a detector learns from, and how they are thinned."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from hsiviewer.algorithms.arrays import Array
+from hsiviewer.algorithms.detectors.base import Sample
+from hsiviewer.algorithms.memory import Memory
+from hsiviewer.algorithms.statistics import TRIMMED_SHARE, Moments, robust_distance, typical
+from hsiviewer.analysis.detection.engine import Engine
+from hsiviewer.work import Work
+
+POOL = 4000  # pixels from which scaling is learnt and outliers are judged
+MOST_GUARANTEED = 20  # training pixels that each separate area is sure to get
+LEARNT_SHARE = 0.04  # of the background, for each learnt object
+MOST_LEARNT = 0.3  # for all of them together
+
+
+@dataclass(frozen=True)
+class PixelSet:
+    """Sorted flat indexes. If they were drawn, `areas` numbers the separate area that each lies in."""
+
+    pixels: Array
+    areas: Array | None = None
+
+    def __len__(self) -> int:
+        return len(self.pixels)
+
+    def __getitem__(self, chosen: Array) -> "PixelSet":
+        return PixelSet(self.pixels[chosen], None if self.areas is None else self.areas[chosen])
+
+    def draw(self, count: int, limit: int, random: np.random.Generator) -> Array:
+        """`count` pixels in random order, of which the first `limit` cover every area."""
+        chosen = random.choice(len(self), min(count, len(self)), replace=False)
+        if self.areas is not None and limit < len(self):
+            sizes = np.bincount(self.areas)
+            quota = int(np.clip(limit // (4 * np.count_nonzero(sizes)), 1, MOST_GUARANTEED))
+            starts, by_area = np.cumsum(sizes) - sizes, np.argsort(self.areas, kind="stable")
+            present = np.flatnonzero(sizes)
+            # A mask of scattered pixels has more areas than there is room for; the largest go first.
+            present = present[np.argsort(-sizes[present], kind="stable")][: max(1, limit // 2)]
+            places = ((np.arange(quota) + random.random()) / quota * sizes[present, None]).astype(int)
+            sure = np.unique(by_area[starts[present, None] + places])
+            chosen = np.concatenate([sure, chosen[~np.isin(chosen, sure)]])[:count]
+        return np.asarray(self.pixels[chosen])
+
+
+NO_PIXELS = PixelSet(np.empty(0, int))
+
+
+@dataclass(frozen=True)
+class SceneTraining:
+    """What a detector is given to fit on."""
+
+    engine: Engine
+    ground: PixelSet
+    target: PixelSet
+    seed: int
+    work: Work
+    known_moments: Callable[[], Moments] | None = None
+    learnt: PixelSet = NO_PIXELS
+    memory: Memory = field(default_factory=Memory)
+
+    @property
+    def count(self) -> int:
+        return len(self.ground)
+
+    def on(self, ground: PixelSet) -> "SceneTraining":
+        return replace(self, ground=ground, known_moments=None, memory=Memory())
+
+    def moments(self) -> Moments:
+        return self.memory.recall("moments", None, self._moments)
+
+    def background(self, limit: int) -> Sample:
+        return self.memory.recall(
+            "background", limit, lambda: self._with_learnt(self._sample(self.ground, limit, max(limit, POOL)))
+        )
+
+    def targets(self, limit: int) -> Sample:
+        return self.memory.recall("targets", limit, lambda: self._sample(self.target, limit, limit))
+
+    def vouched(self, limit: int) -> Array:
+        random = np.random.default_rng(self.seed)
+        drawn = [
+            part.draw(limit, limit, random) for part in (self.ground, self.learnt) if part.areas is not None
+        ]
+        return (
+            self.engine.spectra(np.unique(np.concatenate(drawn)))
+            if drawn
+            else np.empty((0, len(self.engine.bands)))
+        )
+
+    def false_alarms(self, among: int) -> Array:
+        if not len(self.learnt):
+            return np.empty((0, len(self.engine.bands)))
+        return self.engine.spectra(self._learnt_pixels(among))
+
+    def _moments(self) -> Moments:
+        ground = (
+            self.known_moments() if self.known_moments else self.engine.moments(self.ground.pixels, self.work)
+        )
+        if not len(self.learnt):
+            return ground
+        learnt = Moments.of(self._learnt_among(self._sample(self.ground, POOL, POOL).pool, POOL)[1])
+        count = max(1, ground.count * learnt.count // POOL)
+        return ground + Moments(count, learnt.mean, learnt.scatter * (count / learnt.count))
+
+    def _with_learnt(self, sample: Sample) -> Sample:
+        if not len(self.learnt):
+            return sample
+        pixels, spectra = self._learnt_among(sample.spectra, len(sample.spectra))
+        kept = len(sample.pixels) - len(pixels)
+        return Sample(
+            np.vstack([sample.spectra[:kept], spectra]),
+            np.concatenate([sample.pixels[:kept], pixels]),
+            np.vstack([sample.pool, self._learnt_among(sample.pool, len(sample.pool))[1]]),
+        )
+
+    def _learnt_among(self, ground: Array, among: int) -> tuple[Array, Array]:
+        """Pixels and spectra. Half are mixed with other ground, as the material is elsewhere."""
+        pixels, random = self._learnt_pixels(among), np.random.default_rng(self.seed)
+        beneath, shares = random.choice(ground, len(pixels)), random.uniform(0.6, 1.4, (len(pixels), 1))
+        return pixels, beneath + shares.clip(max=1) * (self.engine.spectra(pixels) - beneath)
+
+    def _learnt_pixels(self, among: int) -> Array:
+        """Repeated, so that each learnt object counts as a common kind of ground, however small it is."""
+        assert self.learnt.areas is not None
+        _, objects, sizes = np.unique(self.learnt.areas, return_inverse=True, return_counts=True)
+        count = max(1, int(among * min(LEARNT_SHARE * len(sizes), MOST_LEARNT)))
+        order = np.argsort(objects, kind="stable")
+        shares = np.cumsum(1 / sizes[objects[order]]) / len(sizes)
+        return np.sort(self.learnt.pixels[order[np.searchsorted(shares, (np.arange(count) + 0.5) / count)]])
+
+    def _sample(self, source: PixelSet, limit: int, pool: int) -> Sample:
+        # Nobody vouched for ground that was not drawn, so its most outlying pixels are dropped.
+        trim = source.areas is None
+        count = int(pool / (1 - TRIMMED_SHARE)) + 1 if trim else pool
+        pixels = source.draw(count, limit, np.random.default_rng(self.seed))
+        order = np.argsort(pixels)  # a disk is read in order
+        spectra = np.empty((len(pixels), len(self.engine.bands)))
+        spectra[order] = self.engine.spectra(pixels[order])
+        self.work.check()
+        if trim and len(pixels) > 4:
+            kept = typical(robust_distance(spectra)(spectra))
+            pixels, spectra = pixels[kept], spectra[kept]
+        return Sample(spectra[:limit], pixels[:limit], spectra)

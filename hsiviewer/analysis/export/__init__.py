@@ -1,0 +1,1 @@
+"""Writing results as rasters, vectors, tables, pictures and a report."""

@@ -1,0 +1,1 @@
+"""All of an analyst's work, saved as one file."""

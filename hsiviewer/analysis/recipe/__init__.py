@@ -1,0 +1,1 @@
+"""How to detect, what is known about a scene, and the saved pair of the two."""

@@ -1,0 +1,117 @@
+"""A run as text that repeats it: a shell command, or Python."""
+
+import os
+import shlex
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from hsiviewer.analysis.detection.result import Result
+from hsiviewer.analysis.recipe.recipe import Recipe
+from hsiviewer.analysis.recipe.scene import real_path
+from hsiviewer.errors import InputError
+from hsiviewer.imaging.cube import Cube, band_ranges
+from hsiviewer.imaging.demo import DEMO_NAME, DEMO_REGIONS
+from hsiviewer.imaging.region import Region
+from hsiviewer.imaging.shapes import Rectangle
+
+OUT = "results"
+PLAIN_FIELDS = ("local_tile", "seed", "rule", "rate", "delta", "threshold", "min_pixels", "max_pixels")
+
+
+def needs_recipe_file(result: Result) -> bool:
+    """Whether the text refers to a recipe file, which the caller must then save."""
+    recipe, mends = result.recipe, result.recipe.mends
+    if recipe.keep_flagged or recipe.reuse_model or mends.masked or mends.wavelengths:
+        return True
+    if _has_demo_regions(result):
+        return False
+    # The demo scene brings its own regions, which no flag takes away.
+    return not result.cube.files or not all(map(_edges, recipe.regions))
+
+
+def as_command(result: Result, recipe_file: Path) -> str:
+    cube, recipe = result.cube, result.recipe
+    words = ["hsiviewer", "detect", _source(cube) or "--demo"]
+    flags: list[tuple[str, Any]] = [("variable", cube.variable)] if cube.variable else []
+    if needs_recipe_file(result):
+        flags.append(("recipe", recipe_file.absolute()))
+    else:
+        flags += [("detector", recipe.detector.name), *_arguments(recipe).items()]
+        flags += [(role, "{}:{},{}:{}".format(*edges)) for role, edges in _rectangles(result)]
+        lists = {"bands": recipe.bands, "bad_bands": recipe.mends.bad_bands}
+        flags += [
+            (name, band_ranges(sorted(set(bands))).replace(" ", "")) for name, bands in lists.items() if bands
+        ]
+        flags += [] if recipe.mends.no_data is None else [("no_data", recipe.mends.no_data)]
+    for name, value in [*flags, ("out", OUT)]:
+        words += [flag(name), "auto" if value is None else str(value)]
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+def as_python(result: Result, recipe_file: Path) -> str:
+    cube, recipe = result.cube, result.recipe
+    opening = [repr(_source(cube)), *([repr(cube.variable)] if cube.variable else [])]
+    lines = [
+        f"cube = hsiviewer.open_cube({', '.join(opening)})" if cube.files else "cube = hsiviewer.demo_cube()"
+    ]
+    if needs_recipe_file(result):
+        arguments = [f"hsiviewer.Recipe.load({str(recipe_file.absolute())!r})"]
+    else:
+        if mends := recipe.mends.model_dump(exclude_defaults=True):
+            lines.append(f"cube = cube.mended(hsiviewer.Mends({', '.join(_keywords(mends))}))")
+        bands = {} if recipe.bands is None else {"bands": list(recipe.bands)}
+        arguments = [repr(recipe.detector.name), *_keywords(_arguments(recipe) | bands), *_areas(result)]
+    lines += ["result = hsiviewer.detect(", *(f"    {argument}," for argument in ["cube", *arguments]), ")"]
+    return "\n".join(["import hsiviewer", "", *lines, f"hsiviewer.export(result, {OUT!r})", ""])
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _source(cube: Cube) -> str | None:
+    """None for the demo scene."""
+    if not cube.files and cube.name != DEMO_NAME:
+        raise InputError(f"{cube.name} is not in a file, so no text can open it; save the recipe instead.")
+    return str(real_path(cube.files[0])) if cube.files else None
+
+
+def _arguments(recipe: Recipe) -> dict[str, Any]:
+    """Those that are not at their defaults."""
+    fields = recipe.model_dump(include=set(PLAIN_FIELDS), exclude_defaults=True)
+    if recipe.rule != "manual":
+        fields.pop("threshold", None)  # left from an earlier rule, it would bring that rule back
+    return recipe.detector.model_dump(exclude_defaults=True) | fields
+
+
+def _has_demo_regions(result: Result) -> bool:
+    return not result.cube.files and result.recipe.regions == DEMO_REGIONS
+
+
+def _edges(region: Region) -> tuple[int, ...] | None:
+    """Top, bottom, left and right, if the region is one rectangle of whole pixels."""
+    match region.shapes:
+        case [Rectangle(erase=False) as box]:
+            edges = box.top, box.bottom, box.left, box.right
+            return tuple(map(int, edges)) if all(edge >= 0 and edge == int(edge) for edge in edges) else None
+    return None
+
+
+def _rectangles(result: Result) -> list[tuple[str, tuple[int, ...]]]:
+    regions = () if _has_demo_regions(result) else result.recipe.regions
+    return [(region.role, edges) for region in regions if (edges := _edges(region))]
+
+
+def _areas(result: Result) -> list[str]:
+    if _has_demo_regions(result):
+        return ["background=hsiviewer.DEMO_REGIONS"]
+    by_role: dict[str, list[str]] = {}
+    for role, edges in _rectangles(result):
+        box = "hsiviewer.Rectangle(top={}, bottom={}, left={}, right={})".format(*edges)
+        by_role.setdefault(role, []).append(f"        hsiviewer.Region(shapes=[{box}]),\n")
+    return [f"{role}=[\n{''.join(regions)}    ]" for role, regions in by_role.items()]
+
+
+def _keywords(values: dict[str, Any]) -> list[str]:
+    return [f"{name}={value!r}" for name, value in values.items()]

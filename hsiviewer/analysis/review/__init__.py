@@ -1,0 +1,1 @@
+"""The analyst's verdicts, and the explanations that help to reach them."""

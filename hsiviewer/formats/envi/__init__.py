@@ -1,0 +1,1 @@
+"""ENVI images: a text header beside raw samples."""

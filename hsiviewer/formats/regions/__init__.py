@@ -1,0 +1,1 @@
+"""Region files: vectors, masks and ENVI's ROI XML."""

@@ -1,0 +1,76 @@
+"""Region files, in and out."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from hsiviewer.algorithms.arrays import Array
+from hsiviewer.errors import InputError
+from hsiviewer.formats.reading import readable
+from hsiviewer.formats.regions import masks as region_masks
+from hsiviewer.formats.regions import roi_xml as region_xml
+from hsiviewer.formats.regions import vectors as region_vectors
+from hsiviewer.formats.regions.features import Unread, listed
+from hsiviewer.formats.vectors import DRIVERS
+from hsiviewer.formats.writing.files import protect, staged
+from hsiviewer.imaging.cube import Cube
+from hsiviewer.imaging.region import Region, Role
+
+REGION_FORMATS: dict[str, tuple[str, ...]] = {
+    "GeoPackage": (".gpkg",),
+    "GeoJSON": (".geojson", ".json"),
+    "Shapefile": (".shp",),
+    "ENVI ROI": (".xml",),
+    "Mask image": (".tif", ".tiff", ".png"),
+}
+SHAPEFILE_PARTS = (".shp", ".shx", ".dbf", ".prj", ".cpg", ".qix", ".sbn", ".sbx")
+
+Reader = Callable[[Path, Cube], tuple[list[Region], list[str]]]
+Writer = Callable[[Path, Sequence[Region], Cube], None]
+
+
+def read_regions(
+    path: str | os.PathLike[str], cube: Cube, role: Role | None = None
+) -> tuple[list[Region], list[str]]:
+    """The file's regions on the cube's pixels, and notes on what was skipped.
+
+    All take `role` if it is given. Otherwise they keep the roles in the file, or are background.
+    """
+    with readable(path) as file:
+        regions, notes = _codec(file)[0](file, cube)
+    if role is None:
+        return regions, notes
+    if recast := [each.name for each in regions if "role" in each.model_fields_set and each.role != role]:
+        notes.append(f"Used as {role}, though {file.name} gives another role: {listed(recast)}.")
+    return [region.changed(role=role) for region in regions], notes
+
+
+def read_area(path: str | os.PathLike[str], cube: Cube) -> Array:
+    """A (rows, cols) mask of all that the file marks. Part of a truth or a cloud mask will not do."""
+    (regions, notes), area = read_regions(path, cube), np.zeros(cube.shape[:2], bool)
+    if unread := [note for note in notes if isinstance(note, Unread)]:
+        raise InputError(f"{unread[0]} The mask would be incomplete; save it as polygons or as an image.")
+    for region in regions:
+        area |= region.mask(cube.shape)
+    return area
+
+
+def write_regions(path: str | os.PathLike[str], regions: Iterable[Region], cube: Cube) -> None:
+    """In the format that the suffix names."""
+    file = Path(path).expanduser()
+    suffixes = [suffix for group in REGION_FORMATS.values() for suffix in group]
+    if file.suffix.lower() not in suffixes:
+        raise InputError(f"{file.name} names no format for regions; end it in one of {', '.join(suffixes)}.")
+    # An earlier shapefile's projection or index would pass for the new one's.
+    parts = [file.with_suffix(suffix) for suffix in SHAPEFILE_PARTS] if file.suffix.lower() == ".shp" else []
+    protect([file, *parts], cube.files)
+    with staged(file.parent, remove=parts if file.exists() else ()) as scratch:
+        _codec(file)[1](scratch / (parts[0] if parts else file).name, list(regions), cube)
+
+
+def _codec(file: Path) -> tuple[Reader, Writer]:
+    suffix = file.suffix.lower()
+    module = region_vectors if suffix in DRIVERS else region_xml if suffix == ".xml" else region_masks
+    return module.read, module.write

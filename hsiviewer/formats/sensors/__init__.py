@@ -1,0 +1,1 @@
+"""The layout of each sensor's products, one module a sensor."""

@@ -1,0 +1,1 @@
+"""The image, what is drawn over it, and the mouse tools."""

@@ -1,0 +1,237 @@
+"""The main window: the image in the middle, and the panels around it."""
+
+from pathlib import Path
+
+from PyQt6.QtCore import QByteArray, QSize, Qt
+from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PyQt6.QtWidgets import (
+    QDialog,
+    QMainWindow,
+    QSizePolicy,
+    QSplitter,
+    QStackedWidget,
+    QTabWidget,
+    QWidget,
+)
+
+from hsiviewer.algorithms.arrays import Array
+from hsiviewer.analysis.detection.sweep import sweepable
+from hsiviewer.assets import resource
+from hsiviewer.gui.canvas.canvas import Canvas
+from hsiviewer.gui.canvas.tools import Pen, Tool
+from hsiviewer.gui.dialogs.choosers import Choosers
+from hsiviewer.gui.dialogs.sweep import SweepDialog
+from hsiviewer.gui.panels.bands import BandsPanel
+from hsiviewer.gui.panels.detections import DetectionsPanel
+from hsiviewer.gui.panels.detector import DetectorPanel
+from hsiviewer.gui.panels.evaluation import EvaluationPanel
+from hsiviewer.gui.panels.model import ModelPanel
+from hsiviewer.gui.panels.overlay import OverlayPanel
+from hsiviewer.gui.panels.regions import RegionsPanel
+from hsiviewer.gui.panels.runs import RunsPanel
+from hsiviewer.gui.panels.spectrum import SpectrumPanel
+from hsiviewer.gui.panels.threshold import ThresholdPanel
+from hsiviewer.gui.panels.why import WhyPanel
+from hsiviewer.gui.shell.commands import Commands
+from hsiviewer.gui.shell.docks import Area, Docks
+from hsiviewer.gui.shell.menus import Menus
+from hsiviewer.gui.shell.preview import Glimpse
+from hsiviewer.gui.shell.recovery import Recovery
+from hsiviewer.gui.shell.status_bar import StatusBar
+from hsiviewer.gui.shell.toolbar import Toolbar
+from hsiviewer.gui.shell.welcome import Welcome
+from hsiviewer.gui.state.workspace import Workspace
+from hsiviewer.gui.widgets.controls import MARGIN, Notice, column, named, pixmap, row
+
+USUAL_SIZE, LEAST_IMAGE = QSize(1600, 960), QSize(200, 140)
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace, self.choosers, self.commands = workspace, Choosers(self, workspace), Commands(self)
+        self._interrupted = False
+        self._add_centre()
+        self._add_panels()
+        self._add_docks()
+        self.toolbar, self.status = Toolbar(self.canvas.pen), StatusBar(workspace)
+        Menus(self)
+        self.toolbar.fill(self.commands)
+        self.commands.draw_icons()
+        self.addToolBar(self.toolbar)
+        self.setStatusBar(self.status)
+        self.setWindowTitle("HSI Viewer")
+        self.setWindowIcon(QIcon(str(resource("icon.svg"))))
+        self.setAcceptDrops(True)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        if not self.restoreGeometry(workspace.settings.value("geometry", QByteArray())):
+            screen = self.screen()
+            self.resize(USUAL_SIZE.boundedTo(screen.availableSize()) if screen else USUAL_SIZE)
+            if self.size() != USUAL_SIZE:
+                self.setWindowState(Qt.WindowState.WindowMaximized)  # or the frame would push it off screen
+        for canvas in (self.canvas, self.twin):
+            canvas.hovered.connect(self.status.show_position)
+            self.toolbar.brush.valueChanged.connect(canvas.repaint_marks)
+        workspace.message.connect(self.banner.say)
+        workspace.glimpsed.connect(self._show_glimpse)
+        workspace.choice_needed.connect(self.choosers.choose_variable)
+        workspace.cube_missing.connect(self.choosers.find_cube)
+        workspace.opening.changed.connect(self._end_glimpse)
+        workspace.document.opened.connect(self._show_scene)
+        workspace.keeper.changed.connect(self._show_title)
+        workspace.comparer.changed.connect(self._arrange_runs)
+        workspace.reviewer.listed.connect(self._lead_to_detections)
+
+    def _add_centre(self) -> None:
+        workspace, pen = self.workspace, Pen()
+        self.canvas, self.twin = Canvas(workspace, pen), Canvas(workspace, pen, twin=True)
+        self.welcome, self.glimpse, self._scene = Welcome(workspace, self.choosers), Glimpse(), QWidget()
+        self.banner, self.recovery = Notice(closable=True), Recovery(workspace, self.choosers.recover)
+        self._scene.setLayout(pair := row(self.canvas, self.twin))
+        pair.setSpacing(2)
+        for canvas in (self.canvas, self.twin):
+            canvas.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.twin.hide()
+        self._pages = QStackedWidget()
+        self._pages.setMinimumSize(LEAST_IMAGE)  # or the welcome page would set it
+        for page in (self.welcome, self.glimpse, self._scene):
+            self._pages.addWidget(page)
+        centre, layout = QWidget(), column(self.recovery, self.banner, self._pages)
+        layout.setSpacing(0)
+        layout.setStretchFactor(self._pages, 1)
+        centre.setLayout(layout)
+        self.setCentralWidget(centre)
+
+    def _add_panels(self) -> None:
+        workspace = self.workspace
+        self.bands, self.regions, self.overlay = (
+            BandsPanel(workspace),
+            RegionsPanel(workspace),
+            OverlayPanel(workspace),
+        )
+        self.detector, self.threshold = DetectorPanel(workspace), ThresholdPanel(workspace)
+        self.spectrum, self.model = SpectrumPanel(workspace), ModelPanel(workspace)
+        self.detections, self.why = (
+            DetectionsPanel(workspace),
+            WhyPanel(workspace, self.choosers.load_library),
+        )
+        self.runs, self.evaluation = (
+            RunsPanel(workspace, self.sweep),
+            EvaluationPanel(workspace, self.choosers.load_truth),
+        )
+        self.review = QSplitter()
+        self.review.setContentsMargins(MARGIN, MARGIN, MARGIN, MARGIN)
+        self.review.setHandleWidth(12)
+        for panel in (self.detections, self.why):
+            self.review.addWidget(panel)
+        self.review.setSizes([5800, 4200])
+        self.tabs, self._led = QTabWidget(), False
+        self.tabs.setDocumentMode(True)
+        self.tabs.tabBarClicked.connect(self.show_tab)
+        for title, page in {
+            "Spectrum": self.spectrum,
+            "Detections": self.review,
+            "Runs": self.runs,
+            "Model": self.model,
+            "Evaluation": self.evaluation,
+        }.items():
+            self.tabs.addTab(page, title)
+        if bar := self.tabs.tabBar():
+            named(bar, "Lower panels")
+
+    def _add_docks(self) -> None:
+        areas: dict[Area, dict[str, QWidget]] = {
+            Area.LeftDockWidgetArea: {"Bands": self.bands, "Regions": self.regions, "Overlay": self.overlay},
+            Area.RightDockWidgetArea: {"Detector": self.detector, "Threshold": self.threshold},
+            Area.BottomDockWidgetArea: {"Lower Tabs": self.tabs},
+        }
+        for widget in (self.bands, self.overlay):
+            widget.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        self.docks = Docks(self, self.workspace.settings, areas)
+
+    def choose_tool(self, kind: type[Tool]) -> None:
+        for canvas in (self.canvas, self.twin):
+            canvas.choose_tool(kind)
+        self.status.hint.setText(kind.hint)
+
+    def show_tab(self, index: int) -> None:
+        self.docks.by_title["Lower Tabs"].show()
+        self.tabs.setCurrentIndex(index)
+        if self.tabs.currentWidget() is self.review:
+            self.detections.table.setFocus()  # or the review keys would go to the last control used
+
+    def sweep(self) -> None:
+        result = self.workspace.runner.result
+        if result and sweepable(result):
+            SweepDialog(self, self.workspace).open()
+        else:
+            self.banner.say("This detector has no parameter to sweep.")
+
+    def interrupt(self) -> None:
+        """Close with no questions, as on Ctrl+C. Unsaved work is offered back next time."""
+        self._interrupted = True
+        for dialog in self.findChildren(QDialog):
+            dialog.reject()
+        self.close()
+
+    def _show_glimpse(self, picture: Array) -> None:
+        self.glimpse.picture = pixmap(picture)
+        self._pages.setCurrentWidget(self.glimpse)
+        self.glimpse.update()
+
+    def _end_glimpse(self) -> None:
+        if not self.workspace.opening.busy:
+            self._pages.setCurrentWidget(self._scene if self.workspace.document.cube else self.welcome)
+
+    def _show_scene(self) -> None:
+        self._pages.setCurrentWidget(self._scene)
+        self._led = False
+        if not self.status.hint.text():  # the first scene
+            self.docks.show()
+            self.status.hint.setText(self.canvas.tool.hint)
+        self.canvas.setFocus()
+
+    def _show_title(self) -> None:
+        keeper, cube = self.workspace.keeper, self.workspace.document.cube
+        if cube:
+            name = f"{keeper.path.name} ({cube.name})" if keeper.path else cube.name
+            self.setWindowTitle(f"{name}{'*' * keeper.unsaved} — HSI Viewer")
+
+    def _arrange_runs(self) -> None:
+        comparer = self.workspace.comparer
+        self.twin.setVisible(comparer.comparison is not None and comparer.arrangement == "side")
+
+    def _lead_to_detections(self) -> None:
+        """A scene's first run opens the list, unless the analyst has turned to some other tab."""
+        if self.workspace.reviewer.detections is not None and not self._led:
+            self._led = True
+            if self.tabs.currentWidget() is self.spectrum:
+                self.tabs.setCurrentWidget(self.review)
+
+    def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
+        if event and _dropped_file(event):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent | None) -> None:
+        if event and (file := _dropped_file(event)):
+            is_recipe = file.suffix.lower() == ".json" and self.workspace.document.cube
+            is_regions = file.suffix.lower() in (".geojson", ".gpkg", ".shp") and self.workspace.document.cube
+            files = self.workspace.files
+            (files.load_recipe if is_recipe else files.import_regions if is_regions else self.choosers.open)(
+                file
+            )
+
+    def closeEvent(self, event: QCloseEvent | None) -> None:
+        if event and not (self._interrupted or self.choosers.may_leave()):
+            event.ignore()
+            return
+        self._interrupted = True  # there is nothing more to ask
+        self.workspace.settings.setValue("geometry", self.saveGeometry())
+        if self.workspace.document.cube:
+            self.docks.save()
+        self.workspace.close()
+
+
+def _dropped_file(event: QDropEvent) -> Path | None:
+    data = event.mimeData()
+    return next((Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()), None) if data else None

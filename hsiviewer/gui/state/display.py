@@ -1,0 +1,196 @@
+"""How the cube is being looked at. Nothing here changes a result."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from PyQt6.QtCore import QObject, pyqtSignal
+
+from hsiviewer.algorithms.arrays import Array
+from hsiviewer.analysis.assessment.region_summary import RegionSummary, summarize
+from hsiviewer.analysis.project.project import View
+from hsiviewer.gui.state.document import Document
+from hsiviewer.gui.state.jobs import Lane, Post
+from hsiviewer.imaging.blocks import Window, whole
+from hsiviewer.imaging.pictures.composite import Composite, CompositePainter, default_composite
+from hsiviewer.imaging.pictures.overlay import OverlayStyle
+from hsiviewer.imaging.region import Region
+from hsiviewer.imaging.shapes import Point
+from hsiviewer.work import Work
+
+PIN_COLOURS = ("#ff8a3d", "#e256c8", "#35c4d8", "#9acd32", "#b388ff", "#ff5c5c")
+VISITING_ZOOM = 6
+
+
+@dataclass(frozen=True)
+class Probe:
+    row: int
+    col: int
+    colour: str | None = None  # only pinned ones have a colour
+    spectrum: Array | None = None  # until it has been read
+
+
+@dataclass(frozen=True)
+class Marks:
+    """What else is drawn on the image."""
+
+    circles: bool = True
+    support_vectors: bool = False
+    background_check: bool = False
+    truth: bool = False
+
+
+class Display(QObject):
+    composite_changed = pyqtSignal()
+    image_changed = pyqtSignal()
+    style_changed = pyqtSignal()  # the overlay's, or the marks
+    probes_changed = pyqtSignal()
+    summaries_changed = pyqtSignal()
+    moved = pyqtSignal()  # `zoom` or `centre`
+    failed = pyqtSignal(Exception)
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self._document = document
+        self.composite = Composite(())
+        self.image: Array | None = None
+        self.style, self.marks = OverlayStyle(), Marks()
+        self.view: Window = whole((0, 0))
+        self.zoom: float | None = None  # screen pixels to an image pixel; None fits the window
+        self.fitting_zoom = 1.0
+        self.centre: Point = (0, 0)
+        self.probes: list[Probe] = []
+        self.drawing, self._summarizing, self._probing = Lane(self, "Drawing"), Lane(self), Lane(self)
+        self._painter: CompositePainter | None = None
+        self._summaries: dict[object, RegionSummary] = {}
+        self._summary_bands = b""
+        document.opened.connect(self._reset)
+        document.cube_changed.connect(self._follow_cube)
+        document.changed.connect(self._summarize)
+
+    def _reset(self) -> None:
+        assert self._document.cube
+        self.image, self.probes, self.zoom = None, [], None
+        self.composite = default_composite(self._document.cube)
+
+    def _follow_cube(self) -> None:
+        assert self._document.cube
+        self._painter, self._summaries = CompositePainter(self._document.cube), {}
+        self.drawing.cancel()
+        self._summarizing.cancel()
+        self.set_composite()
+        self._show_probes([replace(probe, spectrum=None) for probe in self.probes])
+        self.moved.emit()
+
+    def saved_view(self) -> View:
+        return View(
+            bands=self.composite.bands,
+            stretch=self.composite.stretch,
+            style=self.style,
+            circles=self.marks.circles,
+            zoom=self.zoom,
+            centre=self.centre,
+            pins=tuple((probe.row, probe.col) for probe in self.probes if probe.colour),
+        )
+
+    def restore(self, view: View) -> None:
+        if view.bands is None:
+            return
+        self.set_composite(bands=view.bands, stretch=view.stretch)
+        self.style = view.style
+        self.set_marks(circles=view.circles)
+        self.look(view.zoom, view.centre)
+        for row, col in view.pins:
+            self.probe(row, col, pin=True)
+
+    def look(self, zoom: float | None, centre: Point) -> None:
+        self.zoom, self.centre = zoom, centre
+        self.moved.emit()
+
+    def visit(self, row: int, col: int) -> None:
+        """Centre on a pixel, near enough to see it, and show its spectrum."""
+        self.look(max(self.zoom or self.fitting_zoom, VISITING_ZOOM), (row + 0.5, col + 0.5))
+        self.probe(row, col)
+
+    def set_composite(self, **fields: Any) -> None:
+        self.composite = replace(self.composite, **fields)
+        if not self.drawing.busy:  # cancelling at every tick of a slider would never let a picture through
+            self._draw()
+        self.composite_changed.emit()
+
+    def _draw(self) -> None:
+        painter, composite = self._painter, self.composite
+        assert painter
+
+        def show(image: Array) -> None:
+            self.image = image
+            self.image_changed.emit()
+            if self.composite != composite:
+                self._draw()
+
+        self.drawing.start(lambda work, _: painter.paint(composite, work), show, self.failed.emit)
+
+    def set_band(self, channel: int, band: int) -> None:
+        bands = self.composite.bands
+        if bands[channel] != band:
+            self.set_composite(bands=(*bands[:channel], band, *bands[channel + 1 :]))
+
+    def set_style(self, **fields: Any) -> None:
+        self.style = replace(self.style, **fields)
+        self.style_changed.emit()
+
+    def set_marks(self, **fields: bool) -> None:
+        self.marks = replace(self.marks, **fields)
+        self.style_changed.emit()
+
+    def probe(self, row: int, col: int, pin: bool = False) -> None:
+        pins = [probe for probe in self.probes if probe.colour]
+        colour = PIN_COLOURS[len(pins) % len(PIN_COLOURS)] if pin else None
+        self._show_probes([*pins, Probe(row, col, colour)])
+
+    def clear_probes(self) -> None:
+        self._show_probes([])
+
+    def spectra(self) -> dict[str, Array]:
+        """The probes, by name."""
+        return {f"row {p.row} col {p.col}": p.spectrum for p in self.probes if p.spectrum is not None}
+
+    def _show_probes(self, probes: list[Probe]) -> None:
+        """Their spectra are read in the background: one pixel of a compressed cube can be slow."""
+        cube, self.probes = self._document.cube, probes
+        assert cube
+
+        def read(work: Work, _: Post) -> list[Probe]:
+            return [
+                replace(p, spectrum=cube.spectrum(p.row, p.col)) if p.spectrum is None else p for p in probes
+            ]
+
+        def keep(probes: list[Probe]) -> None:
+            self.probes = probes
+            self.probes_changed.emit()
+
+        self._probing.start(read, keep, self.failed.emit)
+
+    def summary(self, region: Region) -> RegionSummary | None:
+        """None until it has been worked out."""
+        return self._summaries.get(region.shapes)
+
+    def _summarize(self) -> None:
+        cube, bands, regions = self._document.cube, self._document.bands, self._document.regions
+        if bands.tobytes() != self._summary_bands:
+            self._summaries, self._summary_bands = {}, bands.tobytes()
+        known = self._summaries
+        if cube is None or all(region.shapes in known for region in regions):
+            self._summarizing.cancel()
+            return
+
+        def work_out(work: Work, _: Post) -> dict[object, RegionSummary]:
+            found = work.map(
+                lambda region: known.get(region.shapes) or summarize(cube, region, bands), regions
+            )
+            return {region.shapes: summary for region, summary in zip(regions, found, strict=True)}
+
+        def keep(summaries: dict[object, RegionSummary]) -> None:
+            self._summaries = summaries
+            self.summaries_changed.emit()
+
+        self._summarizing.start(work_out, keep, self.failed.emit)

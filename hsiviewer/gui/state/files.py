@@ -1,0 +1,122 @@
+"""What goes into and out of an open scene: exports, recipes, regions, spectra and masks."""
+
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from PyQt6.QtCore import QObject
+
+from hsiviewer.analysis.export.export import export
+from hsiviewer.analysis.recipe.adaptation import carry
+from hsiviewer.analysis.recipe.recipe import Recipe
+from hsiviewer.errors import InputError
+from hsiviewer.formats.regions.files import read_area, read_regions, write_regions
+from hsiviewer.formats.writing.files import protect
+from hsiviewer.formats.writing.tables import write_spectra
+from hsiviewer.gui.state.jobs import Lane
+from hsiviewer.gui.widgets.controls import counted
+from hsiviewer.imaging.cube import Cube
+from hsiviewer.imaging.region import Region
+from hsiviewer.imaging.shapes import Pixels
+
+if TYPE_CHECKING:
+    from hsiviewer.gui.state.workspace import Workspace
+
+Content = TypeVar("Content")
+
+
+class Files(QObject):
+    def __init__(self, workspace: "Workspace") -> None:
+        super().__init__(workspace)
+        self._workspace, self._document = workspace, workspace.document
+        self.reading, self.writing, self.batch = Lane(self, "Reading"), Lane(self, "Exporting"), Lane(self)
+        self._inputs: list[Path] = []  # what has been read for this scene, which no export may replace
+        self._document.opened.connect(self.reading.cancel)
+        self._document.opened.connect(self._inputs.clear)
+
+    @property
+    def _cube(self) -> Cube:
+        assert self._document.cube
+        return self._document.cube
+
+    def attempt(self, path: Path, write: Callable[[], object]) -> bool:
+        """Write a small file now, or say why not."""
+        try:
+            protect([path], self._cube.files)
+            write()
+        except InputError as error:
+            self._workspace.complain(error)
+            return False
+        return True
+
+    def read(
+        self, path: Path, read: Callable[[Path, Cube], Content], use: Callable[[Content], object]
+    ) -> None:
+        cube = self._cube
+        self._inputs.append(path)
+        self.reading.start(lambda *_: read(path, cube), use, self._workspace.complain)
+
+    def export(self, folder: Path, kinds: Collection[str], legend: bool) -> None:
+        workspace, display, result = self._workspace, self._workspace.display, self._workspace.runner.result
+        assert result
+        shown = {
+            "composite": display.composite,
+            "style": display.style,
+            "reviews": self._document.reviews,
+            "truth": workspace.evaluator.truth if workspace.evaluator.evaluation else None,
+            "spectra": display.spectra(),
+            "inputs": list(self._inputs),
+        }
+        self.writing.start(
+            lambda work, _: export(result, folder, kinds=kinds, legend=legend, work=work, **shown),  # type: ignore[arg-type]
+            lambda written: self._tell(f"Exported {counted(len(written), 'file')} to {folder}."),
+            workspace.complain,
+        )
+
+    def recipe(self) -> Recipe:
+        """The window's settings, naming the scene that their pixels and bands refer to."""
+        document = self._document
+        return document.recipe.on(document.cube) if document.cube else document.recipe
+
+    def load_recipe(self, path: Path, then: Callable[[], object] = lambda: None) -> None:
+        def adopt(carried: tuple[Recipe, list[str]]) -> None:
+            recipe, notes = carried
+            self._tell(" ".join(notes))
+            self._workspace.adopt("Load recipe", recipe.changed(scene=None), then)
+
+        cube = self._cube
+        self.reading.start(lambda *_: carry(Recipe.load(path), cube), adopt, self._workspace.complain)
+
+    def save_recipe(self, path: Path) -> bool:
+        return self.attempt(path, lambda: self.recipe().save(path))
+
+    def import_regions(self, path: Path) -> None:
+        def add(found: tuple[list[Region], list[str]]) -> None:
+            regions, notes = found
+            self._document.edit("Import regions", regions=(*self._document.regions, *regions))
+            self._tell(" ".join([f"Imported {counted(len(regions), 'region')}.", *notes]))
+
+        self.read(path, read_regions, add)
+
+    def export_regions(self, path: Path) -> None:
+        cube, regions = self._cube, self._document.regions
+        self._write(path, lambda: write_regions(path, regions, cube), counted(len(regions), "region"))
+
+    def export_spectra(self, path: Path) -> None:
+        cube, display = self._cube, self._workspace.display
+        spectra = display.spectra()
+        for number, region in enumerate(self._document.regions, 1):
+            if summary := display.summary(region):
+                spectra[f"{region.name} ({number})" if region.name in spectra else region.name] = summary.mean
+        self._write(path, lambda: write_spectra(path, cube, spectra), "the spectra")
+
+    def load_truth(self, path: Path) -> None:
+        self.read(path, lambda file, cube: Pixels.of(read_area(file, cube)), self._document.use_truth)
+
+    def _write(self, path: Path, write: Callable[[], object], what: str) -> None:
+        self.writing.start(
+            lambda *_: write(), lambda _: self._tell(f"Exported {what} to {path}."), self._workspace.complain
+        )
+
+    def _tell(self, text: str) -> None:
+        self._workspace.message.emit(text, "info")

@@ -1,0 +1,1 @@
+"""Composites, overlays and thumbnails, for the screen and for exports alike."""

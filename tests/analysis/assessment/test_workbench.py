@@ -1,0 +1,158 @@
+import numpy as np
+import pytest
+from sklearn.metrics import precision_score, recall_score, roc_auc_score, roc_curve
+
+import hsiviewer
+from hsiviewer.algorithms.memory import Memory
+from hsiviewer.analysis.detection.engine import Watcher
+from hsiviewer.analysis.review.review import footprint, review_columns
+from hsiviewer.imaging.blocks import whole
+from tests.scenes import area, blend, plant
+
+SHAPE = (60, 80, 40)
+GROUND = area(SHAPE, slice(0, 30))
+
+
+def scored(scores, threshold):
+    """A result with exactly these scores."""
+    result = hsiviewer.detect(blend(*scores.shape, 3), "rx").with_threshold(threshold)
+    scores = scores.astype(np.float32)
+    return hsiviewer.Result(**vars(result) | {"scores": scores, "ranked": np.sort(scores[~np.isnan(scores)])})
+
+
+def test_evaluation_agrees_with_scikit_learn_through_ties_and_no_data():
+    random = np.random.default_rng(0)
+    truth = random.random((80, 90)) < 0.02
+    scores = (random.normal(size=truth.shape) + 2.5 * truth).round(1)
+    scores[:5] = np.nan
+    found, seen = hsiviewer.evaluate(scored(scores, 2), truth), ~np.isnan(scores)
+    truth, scores = truth[seen], scores[seen]
+    rates, hits, _ = roc_curve(truth, scores, drop_intermediate=False)
+    assert found.auc == pytest.approx(roc_auc_score(truth, scores))
+    assert np.trapezoid(found.detection_rates, found.false_alarm_rates) == pytest.approx(found.auc)
+    assert found.detection_rate == pytest.approx(hits[rates <= 1e-3].max())
+    assert (found.precision, found.recall) == pytest.approx(
+        (precision_score(truth, scores > 2), recall_score(truth, scores > 2))
+    )
+
+
+def test_objects_are_counted_once_each_and_useless_truth_is_refused():
+    scores, truth = np.zeros((20, 20)), area((20, 20), slice(2, 5), slice(2, 9)) | area((20, 20), 15, 15)
+    scores[3, [2, 7]] = scores[10, 10] = 1
+    found = hsiviewer.evaluate(result := scored(scores, 0.5), truth)
+    assert (found.true_objects, found.objects_found, found.false_objects) == (2, 1, 1)
+    for useless, cause in (
+        (None, "no truth"),
+        (truth[1:], "shape"),
+        (truth & False, "no pixel"),
+        (truth | True, "every"),
+    ):
+        with pytest.raises(hsiviewer.InputError, match=cause):
+            hsiviewer.evaluate(result, useless)
+
+
+def test_a_comparison_sorts_objects_by_who_found_them():
+    first, second = np.zeros((2, 40, 50))
+    first[5, 5], first[20, 20], first[30, 30] = 3, 2, 1
+    second[6, 6], second[9, 40], second[30, 30] = 1, 3, 2
+    compared = hsiviewer.compare(scored(first, 0.5), scored(second, 99))
+    assert compared.counts() == (2, 1, 1) and compared.second.flagged == 3
+    assert np.column_stack(list(compared.columns.values())).tolist() == [
+        [5, 5, 1, 3],
+        [9, 40, 0, 1],
+        [20, 20, 2, 0],
+        [30, 30, 3, 2],
+    ]
+
+
+def test_when_objects_merge_the_verdict_at_the_peak_wins():
+    scores = np.zeros((9, 9))
+    scores[4, 2:7] = 9, 1, 1, 1, 5
+    apart, merged = (scored(scores, threshold).detections for threshold in (2, 0.5))
+    reviews = [
+        hsiviewer.Review(
+            row=found.row, col=found.col, verdict=verdict, footprint=footprint(apart.rank_image(), found)
+        )
+        for found, verdict in zip(apart, ("confirmed", "rejected"), strict=True)
+    ]
+    assert review_columns(apart, reviews)["verdict"].tolist() == ["confirmed", "rejected"]
+    assert review_columns(merged, reviews)["verdict"].tolist() == ["confirmed"]
+    assert review_columns(merged, [hsiviewer.Review(row=90, col=0, note="elsewhere")])["note"].tolist() == [
+        ""
+    ]
+
+
+@pytest.mark.parametrize("tag", [None, "One-band spike", "Stripe", "Saturation", "Swath edge"])
+def test_each_artefact_gets_its_own_tag_and_a_real_target_none(tag):
+    cube, pixel = blend(*SHAPE, dtype="float32"), (30, 40)
+    if tag == "One-band spike":
+        cube[30, 40, 17] += 600
+    elif tag == "Stripe":
+        plant(cube, (slice(None), 40), strength=60)
+    elif tag == "Saturation":
+        cube[pixel] = (3 * cube[pixel]).clip(max=4095)
+    else:
+        plant(cube, pixel)
+    if tag == "Swath edge":
+        cube[:, 41:] = np.nan
+    result = hsiviewer.detect(cube, "rx", background=area(SHAPE, slice(None), slice(0, 35)))
+    assert hsiviewer.explain(result, *pixel).tags == ([tag] if tag else [])
+
+
+def test_two_features_are_told_apart_and_ordinary_ground_has_none():
+    cube = blend(*SHAPE)
+    cube[9, 9, 5:9] -= 200
+    cube[9, 9, 28:31] += 150
+    result = hsiviewer.detect(cube, "rx")
+    assert [bands.tolist() for bands in hsiviewer.explain(result, 9, 9).responsible] == [
+        [5, 6, 7, 8],
+        [28, 29, 30],
+    ]
+    assert sum(bool(hsiviewer.explain(result, 40, col).responsible) for col in range(20, 40)) <= 2
+
+
+@pytest.mark.parametrize("detector", ["rx", "local-rx", "svdd", "auto"])
+def test_an_implant_scores_as_that_pixel_would_in_the_scene(detector):
+    cube = blend(*SHAPE, dtype="float32")
+    material = plant(cube[:1, :1].copy(), (0, 0))[0, 0]
+    result = hsiviewer.detect(cube, detector, background=GROUND)
+    implants = hsiviewer.implant(result, material, [0, 0.5])
+    np.testing.assert_allclose(implants.scores[0], result.scores.flat[implants.pixels], rtol=2e-3, atol=1e-5)
+    if detector == "rx":
+        mixed = (cube.reshape(-1, 40)[implants.pixels] + material) / 2 - cube[GROUND].mean(
+            axis=0, dtype=float
+        )
+        distances = (mixed * np.linalg.solve(np.cov(cube[GROUND].T), mixed.T).T).sum(axis=1)
+        np.testing.assert_allclose(implants.scores[1], distances, rtol=1e-3)
+        assert implants.smallest(result.threshold) == 0.5
+
+
+@pytest.mark.parametrize("background", [None, GROUND])
+@pytest.mark.parametrize(
+    ("detector", "changes"),
+    [
+        ("kernel-rx", [{"eigen_floor": 1e-3}, {"sigma": 9}, {"max_samples": 600}, {"scaling": "whiten"}]),
+        ("svdd", [{"C": 0.1}, {"kernel": "linear"}]),
+        ("skad", [{"subsets": 5}, {"subsets": 5, "C": 0.004, "budget": 9}]),
+        ("osklad", [{"max_samples": 80}, {"max_samples": 80, "budget": 9, "sigma": 3}]),
+    ],
+)
+def test_reused_steps_and_drafts_change_no_score(detector, changes, background):
+    cube, memory, drafts = hsiviewer.Cube(plant(blend(*SHAPE), (45, 60))), Memory(), []
+    watcher = Watcher(whole(SHAPE), lambda scores, _: drafts.append(scores.copy()))
+    for parameters in changes:
+        tuned = hsiviewer.detect(
+            cube, detector, background=background, memory=memory, watcher=watcher, **parameters
+        )
+        fresh = hsiviewer.detect(cube, detector, background=background, **parameters)
+        np.testing.assert_array_equal(tuned.scores, fresh.scores)
+        assert tuned.threshold == fresh.threshold
+    assert bool(drafts) == (detector != "svdd") and all(draft.argmax() == 45 * 80 + 60 for draft in drafts)
+
+
+def test_a_new_floor_reuses_the_eigenvectors(monkeypatch):
+    cube, memory = hsiviewer.Cube(blend(*SHAPE)), Memory()
+    before = hsiviewer.detect(cube, "kernel-rx", memory=memory)
+    monkeypatch.setattr(np.linalg, "eigh", None)
+    after = hsiviewer.detect(cube, "kernel-rx", memory=memory, eigen_floor=1e-2)
+    assert after.figures()["eigenvalues_kept"] < before.figures()["eigenvalues_kept"]
