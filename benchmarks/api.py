@@ -18,7 +18,7 @@ def regions(shape):
 def through_api(file, scratch, timed):
     timed("first picture", lambda: first_picture(hsiviewer.open_cube(file)))
     cube = hsiviewer.open_cube(file)
-    timed("open", cube.survey, needed=True)
+    timed("open", cube.scan, needed=True)
     painter, composite, drawn = CompositePainter(cube), default_composite(cube), regions(cube.shape)
     timed("composite", lambda: painter.paint(composite, Work()))
     timed("stretch", lambda: painter.paint(Composite(composite.bands, "equalized"), Work()))

@@ -76,16 +76,16 @@ def through_window(file, scratch, timed):
     collector = prepare("Dark")
     analyst, stalls = Analyst(PlainBot(), scratch), Stalls()
     analyst.window.resize(1920, 1050)
-    workspace, document, runner, lanes = (
+    workspace, document, runner, queues = (
         analyst.workspace,
         analyst.document,
         analyst.runner,
-        analyst.workspace.lanes,
+        analyst.workspace.queues,
     )
     PlainBot.wait(1500)  # as long as choosing a file would take
 
     def idle():
-        return not runner._rerun.isActive() and not any(lane.busy for lane in lanes)
+        return not runner._rerun.isActive() and not any(queue.busy for queue in queues)
 
     def step(name, action, done=idle, needed=False):
         def job():
@@ -103,13 +103,13 @@ def through_window(file, scratch, timed):
         runner._memory = Memory()  # or one detector would gain from the work of another
         runner.run()
 
-    glimpses, drawing = [], analyst.display.drawing
-    workspace.glimpsed.connect(glimpses.append)
+    previews, drawing = [], analyst.display.drawing
+    workspace.previewed.connect(previews.append)
     timed(
         "first picture",
         lambda: (
             workspace.open(file),
-            until(lambda: glimpses or analyst.display.image is not None),
+            until(lambda: previews or analyst.display.image is not None),
             workspace.opening.cancel(),
         ),
     )

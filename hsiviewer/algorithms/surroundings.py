@@ -53,7 +53,7 @@ def weighted_mean(plane: Array, valid: Array, weights: Array) -> Array:
     return np.asarray(sums[0] / np.where(valid, sums[1], np.inf))
 
 
-def distance_to_likest(planes: Array, usable: Array, offsets: list[Offset], count: int) -> Array:
+def distance_to_nearest(planes: Array, usable: Array, offsets: list[Offset], count: int) -> Array:
     """The root mean square distance from each pixel to the `count` most like it at these offsets.
 
     `planes` is (features, rows, cols). The origin stands in where too few of those pixels are usable.

@@ -10,12 +10,12 @@ from hsiviewer.algorithms.diagnostics import Diagnostics, mean_error_bound
 
 
 @dataclass(frozen=True)
-class Cut:
+class Threshold:
     score: float
     note: str = ""
 
 
-def false_alarm_cut(held_out: Array, rate: float, delta: float) -> Cut:
+def false_alarm_threshold(held_out: Array, rate: float, delta: float) -> Threshold:
     """The lowest of the sorted held-out scores that keeps the rate under `rate` with confidence 1 − δ."""
     from scipy.special import bdtr
 
@@ -30,9 +30,9 @@ def false_alarm_cut(held_out: Array, rate: float, delta: float) -> Cut:
         - 1
     )
     if allowed >= 0:
-        return Cut(float(held_out[-1 - allowed]))
+        return Threshold(float(held_out[-1 - allowed]))
     needed = math.ceil(math.log(delta) / math.log1p(-rate))
-    return Cut(
+    return Threshold(
         float(held_out[-1]),
         f"{count:,} held-out pixels support a false-alarm rate of {1 - delta ** (1 / count):.2g}, "
         f"not {rate:g}; that takes {needed:,}, so draw more background.",
@@ -40,37 +40,37 @@ def false_alarm_cut(held_out: Array, rate: float, delta: float) -> Cut:
 
 
 def supported_rate(held_out: Array, score: float, delta: float) -> float | None:
-    """The rate whose false-alarm cut lies just below this score. None beyond the held-out scores."""
+    """The rate whose false-alarm threshold lies just below this score. None beyond the held-out scores."""
     from scipy.special import bdtri
 
     above = len(held_out) - int(np.searchsorted(held_out, np.float32(score), "right"))
     return float(bdtri(above, len(held_out), delta)) * (1 + 1e-9) if 0 < above < len(held_out) - 1 else None
 
 
-def top_share_cut(ranked: Array, share: float) -> Cut:
+def top_share_threshold(ranked: Array, share: float) -> Threshold:
     """Flags that share of the sorted scores: at least one, and all that tie with the last."""
     lowest_flagged = ranked[-max(1, round(share * len(ranked)))]
-    return Cut(float(ranked[max(0, int(np.searchsorted(ranked, lowest_flagged)) - 1)]))
+    return Threshold(float(ranked[max(0, int(np.searchsorted(ranked, lowest_flagged)) - 1)]))
 
 
-def boundary_cut(diagnostics: Diagnostics, rate: float) -> Cut:
+def boundary_threshold(diagnostics: Diagnostics, rate: float) -> Threshold:
     """R² for a sphere, zero for the SVM, and for RX the χ² score that `rate` of Gaussian pixels pass."""
     from scipy.special import chdtri
 
     if diagnostics.boundary is not None:
-        return Cut(diagnostics.boundary)
-    return Cut(float(chdtri(diagnostics.degrees_of_freedom, rate)))
+        return Threshold(diagnostics.boundary)
+    return Threshold(float(chdtri(diagnostics.degrees_of_freedom, rate)))
 
 
-def confidence_cut(farthest: float, diagnostics: Diagnostics, delta: float) -> Cut:
+def confidence_threshold(farthest: float, diagnostics: Diagnostics, delta: float) -> Threshold:
     """The farthest training pixel plus twice the bound on the mean's error (Seliktar, 5.6)."""
     assert diagnostics.feature_radius is not None
     count, reach = diagnostics.training_count, diagnostics.reach
     margin = 2 * mean_error_bound(diagnostics.feature_radius, count, delta)
     if farthest + margin < reach:
-        return Cut(farthest + margin)
+        return Threshold(farthest + margin)
     needed = math.ceil(count * (margin / max(reach - farthest, 1e-9)) ** 2)
-    return Cut(
+    return Threshold(
         math.inf,
         f"Nothing is flagged: with {count:,} training pixels the δ bound is {farthest + margin:.3g}, and no "
         f"distance can pass {reach:.3g}. It would take about {needed:,}; use the false-alarm rule instead.",

@@ -15,7 +15,7 @@ def info(file: Path, variable: str | None, as_json: bool) -> None:
     """Describe a cube as it will be read."""
     cube = open_cube(file, variable)
     with progress_bar("Reading") as work:
-        cube.survey(work)
+        cube.scan(work)
     if as_json:
         print_json(
             {

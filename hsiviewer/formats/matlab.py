@@ -15,7 +15,7 @@ from hsiviewer.formats.hdf5.samples import Dataset, opened
 from hsiviewer.formats.reading import damaged
 from hsiviewer.formats.variables import Variable, text_of
 from hsiviewer.imaging.cube import Cube
-from hsiviewer.imaging.decompression import Box, Packed
+from hsiviewer.imaging.decompression import Box, DecompressedCache
 
 NAME, SIGNATURES, SUFFIXES = "MATLAB", (b"MATLAB ",), (".mat",)
 MOST_CELLS = 100  # a longer cell array is a table, not a set of cubes
@@ -113,8 +113,10 @@ class _Reversed(Variable):
     def values(self) -> Array:
         return np.asarray(self.source.values().T)
 
-    def samples(self, axes: tuple[int, ...]) -> Array | Packed:
-        samples: Array | Packed = self.source.samples(tuple(len(self.shape) - 1 - axis for axis in axes))
+    def samples(self, axes: tuple[int, ...]) -> Array | DecompressedCache:
+        samples: Array | DecompressedCache = self.source.samples(
+            tuple(len(self.shape) - 1 - axis for axis in axes)
+        )
         return samples
 
 
@@ -161,7 +163,7 @@ def _matrices(variables: Mapping[str, Variable], guess: bool) -> dict[str, tuple
     return {name: size for size in sizes for name, shape in tables.items() if size[0] * size[1] in shape}
 
 
-def _folded(matrix: Variable, rows: int, cols: int) -> Array | Packed:
+def _folded(matrix: Variable, rows: int, cols: int) -> Array | DecompressedCache:
     by_pixel = (1, 0) if matrix.shape[1] == rows * cols else (0, 1)
     if not isinstance(dataset := matrix.source, Dataset):
         return matrix.values().transpose(by_pixel).reshape(cols, rows, -1).swapaxes(0, 1)
@@ -174,4 +176,4 @@ def _folded(matrix: Variable, rows: int, cols: int) -> Array | Packed:
         out[...] = spectra.reshape(out.shape[1], rows, -1).swapaxes(0, 1)[box[0]]
 
     chunk = rows, -(-dataset.chunk[pixel_axis] // rows), dataset.chunk[band_axis]
-    return Packed((rows, cols, dataset.shape[band_axis]), dataset.dtype, chunk, fill)
+    return DecompressedCache((rows, cols, dataset.shape[band_axis]), dataset.dtype, chunk, fill)

@@ -10,7 +10,7 @@ import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.errors import InputError
-from hsiviewer.imaging.decompression import Packed
+from hsiviewer.imaging.decompression import DecompressedCache
 
 BEST_COMPRESSION = 1000
 BELIEVABLE = 16 << 30  # bytes that even an almost empty file may claim
@@ -82,9 +82,9 @@ def check_claim(path: Path, shape: tuple[int, ...], sample_bytes: float) -> None
 
 def mapped(
     path: Path, dtype: np.dtype, offset: int, shape: tuple[int, ...], axes: tuple[int, ...]
-) -> Array | Packed:
+) -> Array | DecompressedCache:
     """Raw samples as (rows, cols, bands). `axes` lists those three in the order of the file."""
     check_length(path, offset + math.prod(shape) * dtype.itemsize)
     stored = np.memmap(path, dtype, "r", offset, tuple(shape[axis] for axis in axes))
     samples = stored.transpose(np.argsort(axes))
-    return Packed.of(samples) if axes[-1] == 0 else samples
+    return DecompressedCache.of(samples) if axes[-1] == 0 else samples

@@ -12,7 +12,7 @@ import numpy as np
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.errors import InputError
 from hsiviewer.formats.conventions import WAVELENGTH_NAME, Fields, listed_wavelengths, numbers_in
-from hsiviewer.imaging.decompression import Packed
+from hsiviewer.imaging.decompression import DecompressedCache
 
 PREVIEW_BANDS = 4
 NOT_WAVELENGTH_NAME = re.compile(r"good|bad|fwhm|width|unit|uncert", re.IGNORECASE)
@@ -77,7 +77,7 @@ class Variable:
     def values(self) -> Array:
         return np.asarray(self.source)
 
-    def samples(self, axes: tuple[int, ...]) -> Array | Packed:
+    def samples(self, axes: tuple[int, ...]) -> Array | DecompressedCache:
         """With these of its axes as rows, columns and bands."""
         return arranged(self.values(), axes)
 

@@ -12,22 +12,22 @@ import numpy as np
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.errors import InputError
 from hsiviewer.imaging.blocks import Window, extent, strips, whole
-from hsiviewer.imaging.decompression import Packed
+from hsiviewer.imaging.decompression import DecompressedCache
 from hsiviewer.imaging.georeference import Georeference
 from hsiviewer.imaging.mends import Mends
-from hsiviewer.imaging.scan import NoData, Survey, survey
+from hsiviewer.imaging.scan import NoData, Scan, scan
 from hsiviewer.work import Work
 
 MOST_BANDS = 5000
 CACHE_LINE = 64  # bytes
-UNPACKED = 0.8  # the share of a survey's progress that unpacking gets
+DECOMPRESSED = 0.8  # the share of a scan's progress that unpacking gets
 
 
 @dataclass(eq=False, repr=False)
 class Cube:
     """Samples stay as stored, usually mapped from disk, and are converted a block at a time."""
 
-    samples: Array | Packed  # (rows, cols, bands)
+    samples: Array | DecompressedCache  # (rows, cols, bands)
     name: str = "array"
     files: tuple[Path, ...] = ()  # the first holds the samples, and reopens the cube
     wavelengths: Array | None = None  # nm
@@ -60,12 +60,12 @@ class Cube:
                 "check that its axes are rows, columns, bands."
             )
         if isinstance(self.samples, np.ndarray) and self.samples.dtype.str[1:] == "f2":
-            self.samples = Packed.of(self.samples)
+            self.samples = DecompressedCache.of(self.samples)
         elif isinstance(self.samples, np.ndarray):
             self.samples = np.asarray(self.samples).view()
             self.samples.flags.writeable = False
-        self._survey: Survey | None = None
-        self._surveying = threading.Lock()
+        self._scan: Scan | None = None
+        self._scanning = threading.Lock()
         self._last_valid: tuple[bytes, Array] | None = None
 
     @classmethod
@@ -97,8 +97,8 @@ class Cube:
             return self
         plain = self.unmended or self
         cube = plain if mends == plain.mends else plain._with(mends)
-        if cube._survey is None and (mends.no_data, mends.masked) == (self.mends.no_data, self.mends.masked):
-            cube._survey = self._survey
+        if cube._scan is None and (mends.no_data, mends.masked) == (self.mends.no_data, self.mends.masked):
+            cube._scan = self._scan
         return cube
 
     def _with(self, mends: Mends) -> "Cube":
@@ -129,17 +129,17 @@ class Cube:
             unmended=self,
         )
 
-    def survey(self, work: Work | None = None) -> Survey:
+    def scan(self, work: Work | None = None) -> Scan:
         """The first call reads the whole cube."""
-        with self._surveying:
-            if self._survey is None:
+        with self._scanning:
+            if self._scan is None:
                 work = work or Work()
-                if isinstance(self.samples, Packed) and not self.samples.is_unpacked:
+                if isinstance(self.samples, DecompressedCache) and not self.samples.is_decompressed:
                     self._check_file()
-                    self.samples.unpacked(work.part(0, UNPACKED))
-                    work = work.part(UNPACKED, 1)
-                self._survey = survey(self.stored, self.shape, self.no_data, self._trusted(), work)
-            return self._survey
+                    self.samples.decompressed(work.part(0, DECOMPRESSED))
+                    work = work.part(DECOMPRESSED, 1)
+                self._scan = scan(self.stored, self.shape, self.no_data, self._trusted(), work)
+            return self._scan
 
     def _trusted(self) -> Array:
         """The bands that decide whether a pixel is blank. Those that the file flags may hold anything."""
@@ -169,7 +169,7 @@ class Cube:
     @property
     def dead_bands(self) -> list[int]:
         """Bands that hold nothing to detect with: no-data, or constant."""
-        found = self.survey()
+        found = self.scan()
         return [int(band) for band in np.flatnonzero(found.empty | found.constant)]
 
     @property
@@ -182,7 +182,7 @@ class Cube:
 
     @property
     def notes(self) -> list[str]:
-        found, notes = self.survey(), list(self.reader_notes)
+        found, notes = self.scan(), list(self.reader_notes)
         for mask, state in ((found.empty, "without data"), (found.constant & ~found.empty, "constant")):
             if unflagged := sorted(set(np.flatnonzero(mask).tolist()) - set(self.flagged_bands)):
                 notes.append(f"Bands left out as {state}: {band_ranges(unflagged)}.")
@@ -192,7 +192,7 @@ class Cube:
 
     def valid_mask(self, bands: Array | None = None, work: Work | None = None) -> Array:
         """True where a pixel has data in all of these bands; by default, in every good band."""
-        found = self.survey()
+        found = self.scan()
         bands = self.good_bands if bands is None else bands
         gappy = bands[found.gappy[bands]]
         remembered = self._last_valid

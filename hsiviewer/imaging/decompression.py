@@ -27,7 +27,7 @@ IN_FLIGHT = 256 << 20  # bytes being unpacked by all threads together
 SPACIOUS_FOLDER = "/var/tmp"  # many systems keep /tmp in memory
 
 
-class Packed:
+class DecompressedCache:
     """A run reads a cube several times, in strips, squares and scattered pixels, and no cache of
     chunks serves all of those. So each chunk is unpacked once, and every later read is a mapped one.
     """
@@ -43,19 +43,19 @@ class Packed:
         self._unpacking = threading.Lock()
 
     @classmethod
-    def of(cls, samples: Array) -> "Packed":
+    def of(cls, samples: Array) -> "DecompressedCache":
         """For an array whose order or type makes it slow to read in rows."""
         run = samples.shape[0] if samples.strides[0] < samples.strides[1] else 1
         return cls(samples.shape, samples.dtype, (run, 1, 1), lambda box, out: np.copyto(out, samples[box]))
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
-        return np.array(self.unpacked(Work()), dtype, copy=copy)
+        return np.array(self.decompressed(Work()), dtype, copy=copy)
 
     def __getitem__(self, key: Any) -> Array:
         """Plain slices are read from the file until it has been unpacked. Any other index unpacks it."""
         plain = isinstance(key, tuple) and all(isinstance(s, slice) and s.step is None for s in key)
         if self._unpacked is not None or not plain:
-            return np.asarray(self.unpacked(Work())[key])
+            return np.asarray(self.decompressed(Work())[key])
         spans = (*key, *[slice(None)] * (3 - len(key)))
         box = tuple(slice(*span.indices(length)[:2]) for span, length in zip(spans, self.shape, strict=True))
         out = np.empty([max(0, span.stop - span.start) for span in box], self.dtype)
@@ -64,10 +64,10 @@ class Packed:
         return out
 
     @property
-    def is_unpacked(self) -> bool:
+    def is_decompressed(self) -> bool:
         return self._unpacked is not None
 
-    def unpacked(self, work: Work) -> Array:
+    def decompressed(self, work: Work) -> Array:
         with self._unpacking:
             if self._unpacked is None:
                 self._unpacked = self._unpack(work)

@@ -105,17 +105,17 @@ class _Landscape:
             self._blob((402, 250), (74 + grow, 40 + grow), material)
         along = np.linspace(-10, COLS + 10, 80)
         highway = np.column_stack([along, 162 - 0.11 * along + 9 * np.sin(along / 80)])
-        lane = np.column_stack([322 - 0.14 * along + 10 * np.sin(along / 50), along])
+        queue = np.column_stack([322 - 0.14 * along + 10 * np.sin(along / 50), along])
         street = np.array([(318.0, 88.0), (365, 84), (404, 90), (410, 108)])
         self._trees(self._scattered((60, 48), (112, 84), 1500), 3.2)
         self._trees(hedges, 2.0)
-        for road, width in ((highway, 4.5), (lane, 3.0), (street, 2.5)):
+        for road, width in ((highway, 4.5), (queue, 3.0), (street, 2.5)):
             self._line(road, width + 2, "sand", 0.8)
             self._line(road, width, "asphalt")
         self._trees(self._scattered((350, 116), (82, 56), 150), 2.3)
         for road, first, last in (
             (highway, 50, 68),
-            (lane, 13, 27),
+            (queue, 13, 27),
             (np.linspace(street[0], street[2], 14), 2, 13),
         ):
             for here, ahead in zip(road[first:last:2], road[first + 1 :: 2], strict=False):

@@ -13,7 +13,7 @@ from hsiviewer.imaging.swath import Swath
 
 
 def facts(cube: Cube) -> dict[str, str]:
-    """Plain text by label. It needs the survey, so the first call reads the whole cube."""
+    """Plain text by label. It needs the scan, so the first call reads the whole cube."""
     rows, cols, bands = cube.shape
     found = {
         "Files": ", ".join(path.name for path in cube.files) or cube.name,
@@ -42,7 +42,7 @@ def _span(values: Array) -> str:
 
 
 def _value_range(cube: Cube) -> str:
-    found, good = cube.survey(), cube.good_bands
+    found, good = cube.scan(), cube.good_bands
     if not len(good):
         return "no band holds data that varies"
     return _span(cube.calibrated(np.array([found.low[good], found.high[good]]), good))

@@ -46,7 +46,7 @@ class NoData:
 
 
 @dataclass(frozen=True)
-class Survey:
+class Scan:
     blank: Array  # (rows, cols): no data in any band
     gappy: Array  # (bands,): some other pixels are missing too
     empty: Array  # (bands,): most pixels are missing
@@ -55,9 +55,9 @@ class Survey:
     high: Array
 
 
-def survey(
+def scan(
     read: Callable[[Window], Array], shape: tuple[int, ...], no_data: NoData, trusted: Array, work: Work
-) -> Survey:
+) -> Scan:
     """`trusted` masks the bands that decide whether a pixel is blank."""
     rows, cols, bands = shape
     blank = np.zeros((rows, cols), bool) if no_data.footprint is None else ~no_data.footprint
@@ -92,7 +92,7 @@ def survey(
     present = blank.size - np.count_nonzero(blank)
     # A band that most pixels lack would take those pixels with it.
     empty = (gaps > present / 2) | np.isnan(low)
-    return Survey(blank, gaps > 0, empty, (low == high) & (present > 1), low, high)
+    return Scan(blank, gaps > 0, empty, (low == high) & (present > 1), low, high)
 
 
 def _runs(mask: Array) -> list[tuple[Any, Any]]:

@@ -9,7 +9,7 @@ from scipy.ndimage import maximum_filter
 from hsiviewer.algorithms.surroundings import (
     REGROWTH,
     circles,
-    distance_to_likest,
+    distance_to_nearest,
     highest,
     prominence,
     square,
@@ -51,14 +51,14 @@ def test_weighted_mean(scene):
         assert got[row, col] == pytest.approx(want, abs=1e-5)
 
 
-def test_distance_to_likest(scene):
+def test_distance_to_nearest(scene):
     planes, usable = scene
     spectra, offsets = np.moveaxis(planes, 0, 2), circles([2, 4], 8)
-    got = distance_to_likest(planes, usable, offsets, 3)
+    got = distance_to_nearest(planes, usable, offsets, 3)
     for pixel in np.ndindex(usable.shape):
         squares = [np.sum((spectra[pixel] - spectra[spot]) ** 2) for spot in around(pixel, offsets, usable)]
-        likest = [*sorted(squares), *[np.sum(spectra[pixel] ** 2)] * 3][:3]
-        assert got[pixel] == pytest.approx(np.sqrt(np.mean(likest)), rel=1e-5)
+        nearest = [*sorted(squares), *[np.sum(spectra[pixel] ** 2)] * 3][:3]
+        assert got[pixel] == pytest.approx(np.sqrt(np.mean(nearest)), rel=1e-5)
 
 
 def test_prominence(scene):

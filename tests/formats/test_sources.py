@@ -12,7 +12,7 @@ import pytest
 
 from hsiviewer import Cancelled, Cube, InputError, detect, open_cube
 from hsiviewer.imaging import decompression as packed
-from hsiviewer.imaging.decompression import Packed
+from hsiviewer.imaging.decompression import DecompressedCache
 from hsiviewer.imaging.pictures.composite import CompositePainter, default_composite, first_picture
 from hsiviewer.work import Work
 from tests.products import write_hdf5, write_matlab_73, write_tiff
@@ -87,7 +87,7 @@ def test_damage_in_the_middle_is_reported(tmp_path, write):
 @every_format
 def test_dropping_a_cube_closes_its_files(tmp_path, write):
     cube = open_cube(write(tmp_path))
-    cube.survey()
+    cube.scan()
     del cube
     held = []
     for link in Path("/proc/self/fd").iterdir():
@@ -114,7 +114,7 @@ def test_a_run_reads_each_chunk_once(chunk):
         reads[box] += 1
         out[...] = CUBE[box]
 
-    cube = Cube(Packed(CUBE.shape, CUBE.dtype, chunk, fill))
+    cube = Cube(DecompressedCache(CUBE.shape, CUBE.dtype, chunk, fill))
     for detector in ("rx", "local-rx"):
         detect(cube, detector)
     assert (reads == 1).all()
@@ -123,11 +123,11 @@ def test_a_run_reads_each_chunk_once(chunk):
 def test_unpacking_can_be_cancelled_and_begun_again(tmp_path):
     cube, cancel = open_cube(COMPRESSED["tiles"](tmp_path)), threading.Event()
     with pytest.raises(Cancelled):
-        cube.survey(Work(lambda _: cancel.set(), cancel))
+        cube.scan(Work(lambda _: cancel.set(), cancel))
     np.testing.assert_array_equal(cube.samples, CUBE)
 
 
 def test_a_cube_too_large_for_the_disk_says_what_it_needs():
-    vast = Packed((1 << 20, 1 << 20, 1000), "f4", (1, 1, 1), lambda box, out: None)
+    vast = DecompressedCache((1 << 20, 1 << 20, 1000), "f4", (1, 1, 1), lambda box, out: None)
     with pytest.raises(InputError, match=r"needs 4,398,046\.5 GB in .*TMPDIR"):
-        vast.unpacked(Work())
+        vast.decompressed(Work())

@@ -38,7 +38,7 @@ class Analyst:
     def settle(self):
         def idle():
             rerun_due = self.runner._rerun.isActive()
-            return not rerun_due and not any(lane.busy for lane in self.workspace.lanes)
+            return not rerun_due and not any(queue.busy for queue in self.workspace.queues)
 
         self.qtbot.waitUntil(idle, timeout=60_000)
         self.qtbot.wait(15)

@@ -31,12 +31,12 @@ def test_mends_add_to_what_the_file_says(tmp_path):
     )
 
 
-def test_mends_replace_earlier_ones_and_keep_the_survey_if_they_can():
+def test_mends_replace_earlier_ones_and_keep_the_scan_if_they_can():
     cube = Cube(CUBE)
-    found, mended = cube.survey(), cube.mended(ALL)
+    found, mended = cube.scan(), cube.mended(ALL)
     assert mended.mended(ALL) is mended and mended.mended(Mends()) is cube
     assert mended.mended(Mends(bad_bands=(4,))).bad_bands == [4]
-    assert cube.mended(Mends(bad_bands=(4,))).survey() is found and mended.survey() is not found
+    assert cube.mended(Mends(bad_bands=(4,))).scan() is found and mended.scan() is not found
 
 
 @pytest.mark.parametrize(
@@ -53,11 +53,11 @@ def test_mends_that_do_not_fit_are_refused(mends, cause):
 
 
 @pytest.mark.parametrize("share", [0.01, 0.5])
-def test_the_survey_passes_over_blank_pixels_in_runs_or_speckled(share):
+def test_the_scan_passes_over_blank_pixels_in_runs_or_speckled(share):
     values, blank = blend(60, 50, 4), np.random.default_rng(0).random((60, 50)) < share
     blank[0, 0], values[0, 0, 2] = False, 7
     values[blank] = 7
-    found = Cube(values).mended(Mends(no_data=7)).survey()
+    found = Cube(values).mended(Mends(no_data=7)).scan()
     np.testing.assert_array_equal(found.blank, blank)
     np.testing.assert_array_equal(found.low, np.where(values == 7, np.inf, values).min(axis=(0, 1)))
     assert found.gappy.tolist() == [False, False, True, False]

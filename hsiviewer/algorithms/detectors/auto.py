@@ -14,7 +14,7 @@ from hsiviewer.algorithms.statistics import Mahalanobis, Moments
 from hsiviewer.algorithms.surroundings import (
     REGROWTH,
     circles,
-    distance_to_likest,
+    distance_to_nearest,
     highest,
     prominence,
     square,
@@ -22,7 +22,7 @@ from hsiviewer.algorithms.surroundings import (
 )
 
 SAMPLE_PIXELS = 8000
-VOUCHED_PIXELS = 1000
+KNOWN_BACKGROUND_PIXELS = 1000
 TILE_PIXELS = 384**2  # large, since every tile reads its margin too
 FARTHEST = 1e15  # in standard deviations; its square still fits float32
 
@@ -32,7 +32,7 @@ SHAPE_COMPONENTS = 3
 RIDGE = 1e-3  # of the largest variance, so that weak components are not whitened into noise
 RADII = (0.5, 0.75, 1.0, 1.25)  # in object sizes
 POINTS_A_CIRCLE = 16
-LIKEST = 4
+NEAREST = 4
 ALIKE = 0.7  # spectra that are nearer than this, once whitened, are much the same
 BLUR = np.array([1.0, 6.0, 1.0])  # the dim rim of an object belongs to it
 CLUTTER_REACH = 0.75  # in object sizes; any farther would need a wider halo
@@ -80,7 +80,7 @@ class Auto(Detector):
         variances, axes = moments.principal_axes()
         whitening = (axes / np.sqrt(variances + RIDGE * variances[0]))[:, :COMPONENTS]
 
-        def condense(spectra: Array) -> Array:
+        def reduce(spectra: Array) -> Array:
             """The whitened components, then the rarity: the RX distance in units of its usual value."""
             with np.errstate(all="ignore"):
                 deviation = distance.deviation(spectra)
@@ -88,7 +88,7 @@ class Auto(Detector):
                 features = np.column_stack([deviation @ whitening.astype(deviation.dtype), rarity])
             return np.asarray(np.fmin(features, FARTHEST).clip(-FARTHEST), np.float32)
 
-        scorer = _Scorer(self.object_size, condense(training.vouched(VOUCHED_PIXELS)))
+        scorer = _Scorer(self.object_size, reduce(training.known_background(KNOWN_BACKGROUND_PIXELS)))
         diagnostics = Diagnostics(
             moments.count,
             training_pixels=sample.pixels,
@@ -97,13 +97,13 @@ class Auto(Detector):
             mean_spectrum=moments.mean,
         )
         notes = (distance.note,) if distance.note else ()
-        return Model(scorer, {}, diagnostics, notes, scorer.halo, TILE_PIXELS, condense)
+        return Model(scorer, {}, diagnostics, notes, scorer.halo, TILE_PIXELS, reduce)
 
 
 @dataclass(frozen=True)
 class _Scorer:
     size: int
-    vouched: Array  # (n, features)
+    known_background: Array  # (n, features)
 
     @property
     def longer(self) -> int:
@@ -123,7 +123,7 @@ class _Scorer:
         planes = np.ascontiguousarray(np.moveaxis(block.values, 2, 0))
         components, rarity = planes[:-1], planes[-1] * block.valid
         around = circles([share * self.size for share in RADII], POINTS_A_CIRCLE)
-        contrast = distance_to_likest(components, block.usable, around, LIKEST)
+        contrast = distance_to_nearest(components, block.usable, around, NEAREST)
         objects, spikes, clutter, rarity = (
             plane[block.core][block.wanted]
             for plane in (
@@ -154,14 +154,14 @@ class _Scorer:
 
     def _novelty(self, features: Array) -> Array | float:
         """From 0 for a spectrum that the user has called ordinary, toward 1 far from all such."""
-        if not len(self.vouched):
+        if not len(self.known_background):
             return 1.0
-        halves, nearest = squared_norms(self.vouched) / 2, np.empty(len(features), int)
+        halves, nearest = squared_norms(self.known_background) / 2, np.empty(len(features), int)
         for span in spans(len(features), 128):
-            nearness = features[span] @ self.vouched.T
+            nearness = features[span] @ self.known_background.T
             nearness -= halves
             nearest[span] = nearness.argmax(axis=1)
-        distances = np.sqrt(squared_norms(features - self.vouched[nearest]))
+        distances = np.sqrt(squared_norms(features - self.known_background[nearest]))
         return distances / (ALIKE + distances)
 
 

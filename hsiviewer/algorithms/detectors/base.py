@@ -50,7 +50,7 @@ class Training(Protocol):
     def false_alarms(self, among: int) -> Array:
         """The learnt spectra that go with this many background pixels. Samples and moments have them."""
 
-    def vouched(self, limit: int) -> Array:
+    def known_background(self, limit: int) -> Array:
         """Spectra that the user has called ordinary, by drawing or by rejecting them. There may be none."""
 
 
@@ -82,7 +82,7 @@ class Model:
     halo: int = 0
     block_pixels: int = BLOCK_PIXELS
     # With a halo: the few values a pixel that `score` gets in place of its spectrum, so blocks can be large.
-    condense: Callable[[Array], Array] | None = None
+    reduce: Callable[[Array], Array] | None = None
 
 
 class Detector(BaseModel):

@@ -37,7 +37,7 @@ def check_background(result: Result, work: Work | None = None) -> BackgroundChec
     work = work or Work()
     with serial_blas():
         training = select(result.cube, result.recipe, work)
-        pixels, engine = training.ground.pixels, training.engine
+        pixels, engine = training.background_pixels.pixels, training.engine
         outliers = np.zeros(result.scores.shape, bool)
         pool = training.background(1000).pool
         # The detector has learnt its own background, outliers and all, so it cannot be their judge.

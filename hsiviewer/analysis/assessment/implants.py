@@ -63,7 +63,7 @@ def implant(
         block = replace(block, values=block.values.astype(np.result_type(block.values.dtype, np.float32)))
         mixtures = np.where(np.isnan(target), ground, ground + shares[:, None] * (target - ground))
         scores = []
-        for mixture in model.condense(mixtures) if model.condense else mixtures:
+        for mixture in model.reduce(mixtures) if model.reduce else mixtures:
             block.values[block.core] = mixture
             scores.append(float(model.score(block)[0]))
         return scores

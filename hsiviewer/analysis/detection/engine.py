@@ -108,12 +108,12 @@ class Engine:
         return work.stream(score, [window for window in windows if wanted[window].any()])
 
     def block_for(self, model: Model, window: Window, wanted: Array, work: Work) -> Block:
-        if model.condense is None:
+        if model.reduce is None:
             return self._block(window, model.halo, wanted)
         outer, parts = grown(window, model.halo, self.valid.shape), []
         for strip in _cut(strips, outer, BLOCK_PIXELS):
             work.check()
-            parts.append(model.condense(self._block(strip, 0, wanted).values.reshape(-1, len(self.bands))))
+            parts.append(model.reduce(self._block(strip, 0, wanted).values.reshape(-1, len(self.bands))))
         values = np.concatenate(parts).reshape(*extent(outer), -1)
         return Block(values, self.valid[outer], self.usable[outer], within(window, outer), wanted[window])
 

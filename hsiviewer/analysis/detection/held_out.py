@@ -23,15 +23,15 @@ MOST_COPIES = 4  # of one measurement, by nearest-neighbour resampling
 ENOUGH_HELD_OUT = 3000  # what the default rate and δ need
 
 
-def folds(ground: PixelSet, count: int, cols: int) -> Array:
-    """A fold number for each pixel. Patches alternate, so that every fold sees every kind of ground."""
-    side = int(np.clip(math.isqrt(len(ground) // (8 * count)), 1, PATCH))
-    down, across = (index // side for index in np.divmod(ground.pixels, cols))
+def folds(background: PixelSet, count: int, cols: int) -> Array:
+    """A fold number for each pixel. Patches alternate, so that every fold sees every kind of background."""
+    side = int(np.clip(math.isqrt(len(background) // (8 * count)), 1, PATCH))
+    down, across = (index // side for index in np.divmod(background.pixels, cols))
     turn = (across + down * max(1, count // 2)) % count
     # Cutting the alternation by count keeps folds equal in a region of any shape.
-    rank = np.empty(len(ground), int)
-    rank[np.argsort(turn.astype(np.uint8), kind="stable")] = np.arange(len(ground))
-    return np.asarray(rank * count // len(ground))
+    rank = np.empty(len(background), int)
+    rank[np.argsort(turn.astype(np.uint8), kind="stable")] = np.arange(len(background))
+    return np.asarray(rank * count // len(background))
 
 
 def hold_out(training: SceneTraining, needed: int | None) -> tuple[SceneTraining, Array]:
@@ -44,15 +44,15 @@ def hold_out(training: SceneTraining, needed: int | None) -> tuple[SceneTraining
 
 
 def _split(training: SceneTraining, needed: int | None) -> tuple[SceneTraining, Array]:
-    ground = training.ground
-    assert ground.areas is not None
-    parts = int(np.clip(len(ground) // (1.5 * needed), 2, 4)) if needed else 2
-    held = folds(ground, parts, training.engine.valid.shape[1]) > 0
+    background = training.background_pixels
+    assert background.areas is not None
+    parts = int(np.clip(len(background) // (1.5 * needed), 2, 4)) if needed else 2
+    held = folds(background, parts, training.engine.valid.shape[1]) > 0
     # A small area must not lose its say in training, unless the background is nothing but small areas.
-    starved = np.bincount(ground.areas, ~held)[ground.areas] < MOST_GUARANTEED
-    if np.count_nonzero(held & starved) < len(ground) / 10:
+    starved = np.bincount(background.areas, ~held)[background.areas] < MOST_GUARANTEED
+    if np.count_nonzero(held & starved) < len(background) / 10:
         held &= ~starved
-    return training.on(ground[~held]), ground.pixels[held]
+    return training.on(background[~held]), background.pixels[held]
 
 
 def can_hold_out(detector: Detector, training: SceneTraining) -> bool:
@@ -62,7 +62,7 @@ def can_hold_out(detector: Detector, training: SceneTraining) -> bool:
 
 
 def independent(scores: Array) -> Array:
-    """Sorted, with a pixel that resampling copied counted once. Long runs of one score are real ground.
+    """Sorted, with a pixel that resampling copied counted once. Long runs of one score are real background.
 
     In a large set the copies no longer matter, and float32 scores tie by chance.
     """
@@ -76,10 +76,10 @@ class CrossFit:
     """Scores each fold of the background with a model fitted on the others."""
 
     def __init__(self, detector: Detector, training: SceneTraining) -> None:
-        engine, ground = training.engine, training.ground
-        count = min(detector.fold_count(len(ground), len(engine.bands)), len(ground))
+        engine, background = training.engine, training.background_pixels
+        count = min(detector.fold_count(len(background), len(engine.bands)), len(background))
         self._detector, self._training, self._count = detector, training, count
-        self._folds = folds(ground, count, engine.valid.shape[1])
+        self._folds = folds(background, count, engine.valid.shape[1])
         self._moments: list[Moments] = []
 
     def fit(self) -> Model:
@@ -91,7 +91,8 @@ class CrossFit:
         training, count = self._training, self._count
         self._moments = self._moments or [
             training.engine.moments(
-                training.ground.pixels[self._folds == i], training.work.part(i / count, (i + 1) / count)
+                training.background_pixels.pixels[self._folds == i],
+                training.work.part(i / count, (i + 1) / count),
             )
             for i in range(count)
         ]
@@ -102,12 +103,12 @@ class CrossFit:
         whole = self._training
 
         def score_fold(fold: int) -> Array:
-            rest = whole.ground[self._folds != fold]
+            rest = whole.background_pixels[self._folds != fold]
             if len(rest) < self._detector.least_pixels:
                 return np.empty(0, np.float32)
             training = replace(
                 whole,
-                ground=rest,
+                background_pixels=rest,
                 work=work,
                 known_moments=partial(self._moments_without, fold),
                 memory=whole.memory.recall(("fold", fold), self._count, Memory),
@@ -116,6 +117,6 @@ class CrossFit:
                 model = self._detector.for_fold(whole.count, len(rest)).fit(training)
             except InputError:  # all of the background's variety is in this fold
                 return np.empty(0, np.float32)
-            return whole.engine.score_pixels(model, whole.ground.pixels[self._folds == fold], work)
+            return whole.engine.score_pixels(model, whole.background_pixels.pixels[self._folds == fold], work)
 
         return np.concatenate(list(work.stream(score_fold, range(self._count))))

@@ -83,12 +83,12 @@ def _around(pixels: Array, window: Window, least: int, shape: tuple[int, ...]) -
 
 
 def _fit_around(detector: Detector, training: SceneTraining, window: Window) -> Model:
-    ground, least = training.ground, max(LEAST_PIXELS, 3 * len(training.engine.bands))
+    background, least = training.background_pixels, max(LEAST_PIXELS, 3 * len(training.engine.bands))
     while True:
-        nearby = ground[_around(ground.pixels, window, least, training.engine.valid.shape)]
+        nearby = background[_around(background.pixels, window, least, training.engine.valid.shape)]
         try:
-            return detector.for_fold(len(ground), len(nearby)).fit(training.on(nearby))
-        except InputError:  # flat ground, such as a saturated cloud: look wider
-            if len(nearby) == len(ground):
+            return detector.for_fold(len(background), len(nearby)).fit(training.on(nearby))
+        except InputError:  # flat background, such as a saturated cloud: look wider
+            if len(nearby) == len(background):
                 raise
             least = 4 * len(nearby)

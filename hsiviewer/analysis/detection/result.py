@@ -12,7 +12,7 @@ from hsiviewer.algorithms import thresholds
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.detectors.base import Model
 from hsiviewer.algorithms.diagnostics import Diagnostics
-from hsiviewer.algorithms.thresholds import Cut
+from hsiviewer.algorithms.thresholds import Threshold
 from hsiviewer.analysis.detection.detections import Detections
 from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.errors import InputError
@@ -82,29 +82,33 @@ class Result:
         )
 
     @cached_property
-    def cut(self) -> Cut:
+    def rule_threshold(self) -> Threshold:
         recipe = self.recipe
         match recipe.resolved_rule:
             case "false-alarm":
                 assert self.held_out is not None
-                cut = thresholds.false_alarm_cut(self.held_out, recipe.rate, recipe.delta)
-                return cut if cut.note or cut.score < self.ranked[-1] else Cut(cut.score, NOTHING_STANDS_OUT)
+                cut = thresholds.false_alarm_threshold(self.held_out, recipe.rate, recipe.delta)
+                return (
+                    cut
+                    if cut.note or cut.score < self.ranked[-1]
+                    else Threshold(cut.score, NOTHING_STANDS_OUT)
+                )
             case "top-share":
-                return thresholds.top_share_cut(self.ranked, recipe.rate)
+                return thresholds.top_share_threshold(self.ranked, recipe.rate)
             case "boundary":
-                return thresholds.boundary_cut(self.diagnostics, recipe.rate)
+                return thresholds.boundary_threshold(self.diagnostics, recipe.rate)
             case "farthest":
-                return Cut(self.farthest)
+                return Threshold(self.farthest)
             case "confidence":
-                return thresholds.confidence_cut(self.farthest, self.diagnostics, recipe.delta)
+                return thresholds.confidence_threshold(self.farthest, self.diagnostics, recipe.delta)
         assert recipe.threshold is not None
-        return Cut(recipe.threshold)
+        return Threshold(recipe.threshold)
 
     @property
     def threshold(self) -> float:
         """Infinite when the rule cannot flag anything."""
         with np.errstate(over="ignore"):
-            return float(np.float32(self.cut.score))
+            return float(np.float32(self.rule_threshold.score))
 
     @cached_property
     def mask(self) -> Array:
@@ -121,7 +125,7 @@ class Result:
 
     @property
     def notes(self) -> list[str]:
-        return [*self.fit_notes, *filter(None, [self.cut.note])]
+        return [*self.fit_notes, *filter(None, [self.rule_threshold.note])]
 
     @property
     def band_weights(self) -> Array | None:

@@ -37,7 +37,7 @@ def applied(fitted: Result, cube: Cube, work: Work) -> Result:
     mends = fitted.recipe.mends
     cube = cube.mended(mends if scene.is_of(cube) else carried_mends(mends, scene, cube, notes))
     with serial_blas():
-        cube.survey(work.part(0, 0.2))
+        cube.scan(work.part(0, 0.2))
         _check_bands(fitted, cube)
         valid = cube.valid_mask(fitted.bands, work)
         if not valid.any():

@@ -98,7 +98,7 @@ def detect(
         return applied(fitted, cube, work.part(0.5, 1))
     cube = cube.mended(overlaid(cube.mends, recipe.mends))
     with serial_blas():
-        cube.survey(work.part(0, 0.1))
+        cube.scan(work.part(0, 0.1))
         recipe = recipe.on(cube)
         training = reselect(memory or Memory(), cube, recipe, work.part(0.1, FITTED), block_pixels)
         result = _run(training, recipe, work, watcher)
@@ -120,7 +120,11 @@ def _run(training: SceneTraining, recipe: Recipe, work: Work, watcher: Watcher |
         training, recipe, work, watcher
     )
     scores.flags.writeable = False
-    learnt = training.ground.pixels if diagnostics.training_pixels is None else diagnostics.training_pixels
+    learnt = (
+        training.background_pixels.pixels
+        if diagnostics.training_pixels is None
+        else diagnostics.training_pixels
+    )
     return Result(
         cube=training.engine.cube,
         recipe=recipe,
@@ -139,7 +143,7 @@ def _run(training: SceneTraining, recipe: Recipe, work: Work, watcher: Watcher |
 
 def _global(training: SceneTraining, recipe: Recipe, work: Work, watcher: Watcher | None) -> _Scored:
     detector, engine, drawn = recipe.detector, training.engine, recipe.has("background")
-    held_pixels, cross_fit = training.ground.pixels, None
+    held_pixels, cross_fit = training.background_pixels.pixels, None
     if drawn and can_hold_out(detector, training):
         training, held_pixels = hold_out(training, detector.sample_limit())
     elif drawn and detector.trained:
@@ -164,7 +168,7 @@ def _local(training: SceneTraining, recipe: Recipe, work: Work, watcher: Watcher
             "spread over the scene; draw more, or turn it off."
         )
     drawn = recipe.has("background")
-    training, reference = hold_out(training, None) if drawn else (training, training.ground.pixels)
+    training, reference = hold_out(training, None) if drawn else (training, training.background_pixels.pixels)
     scores = score_locally(
         recipe.detector, training, reference, recipe.local_tile, work.part(0.1, 0.99), watcher
     )

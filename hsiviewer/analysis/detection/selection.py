@@ -50,13 +50,13 @@ def select(cube: Cube, recipe: Recipe, work: Work, block_pixels: int | None = No
     valid = cube.valid_mask(bands, work)
     included = valid & ~covered(recipe.regions, "exclude", cube.shape)
     usable = included & ~covered(recipe.regions, "target", cube.shape)
-    ground = (
+    background = (
         _drawn(recipe, "background", usable) if recipe.has("background") else PixelSet(np.flatnonzero(usable))
     )
-    if len(ground) < detector.least_pixels:
+    if len(background) < detector.least_pixels:
         raise InputError(
             f"{detector.title} needs at least {detector.least_pixels} background pixels with data, and there "
-            f"{'is 1' if len(ground) == 1 else 'are none'}; give it a larger background."
+            f"{'is 1' if len(background) == 1 else 'are none'}; give it a larger background."
         )
     target = NO_PIXELS
     if detector.needs_targets:
@@ -65,7 +65,7 @@ def select(cube: Cube, recipe: Recipe, work: Work, block_pixels: int | None = No
         target = _drawn(recipe, "target", included)
     learnt = _drawn(recipe, "learnt", usable) if recipe.has("learnt") else NO_PIXELS
     engine = Engine(cube, bands, valid, usable, block_pixels)
-    return SceneTraining(engine, ground, target, recipe.seed, work, learnt=learnt)
+    return SceneTraining(engine, background, target, recipe.seed, work, learnt=learnt)
 
 
 def _drawn(recipe: Recipe, role: Role, allowed: Array) -> PixelSet:

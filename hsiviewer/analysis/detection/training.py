@@ -55,7 +55,7 @@ class SceneTraining:
     """What a detector is given to fit on."""
 
     engine: Engine
-    ground: PixelSet
+    background_pixels: PixelSet
     target: PixelSet
     seed: int
     work: Work
@@ -65,26 +65,30 @@ class SceneTraining:
 
     @property
     def count(self) -> int:
-        return len(self.ground)
+        return len(self.background_pixels)
 
-    def on(self, ground: PixelSet) -> "SceneTraining":
-        return replace(self, ground=ground, known_moments=None, memory=Memory())
+    def on(self, background: PixelSet) -> "SceneTraining":
+        return replace(self, background_pixels=background, known_moments=None, memory=Memory())
 
     def moments(self) -> Moments:
         return self.memory.recall("moments", None, self._moments)
 
     def background(self, limit: int) -> Sample:
         return self.memory.recall(
-            "background", limit, lambda: self._with_learnt(self._sample(self.ground, limit, max(limit, POOL)))
+            "background",
+            limit,
+            lambda: self._with_learnt(self._sample(self.background_pixels, limit, max(limit, POOL))),
         )
 
     def targets(self, limit: int) -> Sample:
         return self.memory.recall("targets", limit, lambda: self._sample(self.target, limit, limit))
 
-    def vouched(self, limit: int) -> Array:
+    def known_background(self, limit: int) -> Array:
         random = np.random.default_rng(self.seed)
         drawn = [
-            part.draw(limit, limit, random) for part in (self.ground, self.learnt) if part.areas is not None
+            part.draw(limit, limit, random)
+            for part in (self.background_pixels, self.learnt)
+            if part.areas is not None
         ]
         return (
             self.engine.spectra(np.unique(np.concatenate(drawn)))
@@ -98,14 +102,18 @@ class SceneTraining:
         return self.engine.spectra(self._learnt_pixels(among))
 
     def _moments(self) -> Moments:
-        ground = (
-            self.known_moments() if self.known_moments else self.engine.moments(self.ground.pixels, self.work)
+        background = (
+            self.known_moments()
+            if self.known_moments
+            else self.engine.moments(self.background_pixels.pixels, self.work)
         )
         if not len(self.learnt):
-            return ground
-        learnt = Moments.of(self._learnt_among(self._sample(self.ground, POOL, POOL).pool, POOL)[1])
-        count = max(1, ground.count * learnt.count // POOL)
-        return ground + Moments(count, learnt.mean, learnt.scatter * (count / learnt.count))
+            return background
+        learnt = Moments.of(
+            self._learnt_among(self._sample(self.background_pixels, POOL, POOL).pool, POOL)[1]
+        )
+        count = max(1, background.count * learnt.count // POOL)
+        return background + Moments(count, learnt.mean, learnt.scatter * (count / learnt.count))
 
     def _with_learnt(self, sample: Sample) -> Sample:
         if not len(self.learnt):
@@ -118,14 +126,14 @@ class SceneTraining:
             np.vstack([sample.pool, self._learnt_among(sample.pool, len(sample.pool))[1]]),
         )
 
-    def _learnt_among(self, ground: Array, among: int) -> tuple[Array, Array]:
-        """Pixels and spectra. Half are mixed with other ground, as the material is elsewhere."""
+    def _learnt_among(self, background: Array, among: int) -> tuple[Array, Array]:
+        """Pixels and spectra. Half are mixed with other background, as the material is elsewhere."""
         pixels, random = self._learnt_pixels(among), np.random.default_rng(self.seed)
-        beneath, shares = random.choice(ground, len(pixels)), random.uniform(0.6, 1.4, (len(pixels), 1))
+        beneath, shares = random.choice(background, len(pixels)), random.uniform(0.6, 1.4, (len(pixels), 1))
         return pixels, beneath + shares.clip(max=1) * (self.engine.spectra(pixels) - beneath)
 
     def _learnt_pixels(self, among: int) -> Array:
-        """Repeated, so that each learnt object counts as a common kind of ground, however small it is."""
+        """Repeated, so that each learnt object counts as a common kind of background, however small it is."""
         assert self.learnt.areas is not None
         _, objects, sizes = np.unique(self.learnt.areas, return_inverse=True, return_counts=True)
         count = max(1, int(among * min(LEARNT_SHARE * len(sizes), MOST_LEARNT)))
@@ -134,7 +142,7 @@ class SceneTraining:
         return np.sort(self.learnt.pixels[order[np.searchsorted(shares, (np.arange(count) + 0.5) / count)]])
 
     def _sample(self, source: PixelSet, limit: int, pool: int) -> Sample:
-        # Nobody vouched for ground that was not drawn, so its most outlying pixels are dropped.
+        # Ground that was not drawn may hold anomalies, so its most outlying pixels are dropped.
         trim = source.areas is None
         count = int(pool / (1 - TRIMMED_SHARE)) + 1 if trim else pool
         pixels = source.draw(count, limit, np.random.default_rng(self.seed))

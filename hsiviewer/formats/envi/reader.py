@@ -15,7 +15,7 @@ from hsiviewer.formats.envi.header import Header
 from hsiviewer.formats.envi.map_info import NOT_UNDERSTOOD, read_georeference
 from hsiviewer.formats.reading import check_size, mapped
 from hsiviewer.imaging.cube import Cube
-from hsiviewer.imaging.decompression import Packed
+from hsiviewer.imaging.decompression import DecompressedCache
 
 AXES = {"bsq": (2, 0, 1), "bil": (0, 2, 1), "bip": (0, 1, 2)}  # of rows, cols, bands, as stored
 DATA_SUFFIXES = ("", ".img", ".dat", ".raw", ".bin", ".bsq", ".bil", ".bip", ".sli")
@@ -75,7 +75,9 @@ def shape_in(header: Header) -> tuple[int, ...]:
     return tuple(header.integer(key, least=1) for key in ("lines", "samples", "bands"))
 
 
-def raw_samples(path: Path, header: Header, shape: tuple[int, ...]) -> tuple[Path, Array | Packed, list[str]]:
+def raw_samples(
+    path: Path, header: Header, shape: tuple[int, ...]
+) -> tuple[Path, Array | DecompressedCache, list[str]]:
     """The data file of the pair that `path` belongs to, its samples, and notes about them."""
     dtype, offset = _sample_type(header), header.integer("header offset", 0)
     axes = AXES[_interleave(header, shape[2])]

@@ -14,7 +14,7 @@ from hsiviewer.errors import InputError
 from hsiviewer.formats.reading import check_claim, damaged, mapped
 from hsiviewer.formats.variables import Attributes, Variable, arranged, last_part
 from hsiviewer.imaging.blocks import within
-from hsiviewer.imaging.decompression import Box, Packed, boxes
+from hsiviewer.imaging.decompression import Box, DecompressedCache, boxes
 
 DEFLATE, SHUFFLE = 1, 2  # HDF5's numbers for these filters
 WORTH_INFLATING = 32 << 10  # bytes in a chunk; for smaller ones, Python's overhead outweighs a second core
@@ -73,7 +73,7 @@ class Dataset(Variable):
         with opened(self._path, self._kind) as file:
             return np.asarray(file[self.source][()])
 
-    def samples(self, axes: tuple[int, ...]) -> Array | Packed:
+    def samples(self, axes: tuple[int, ...]) -> Array | DecompressedCache:
         self.check_readable()
         shape, chunk = (tuple(lengths[axis] for axis in axes) for lengths in (self.shape, self.chunk))
         if self._offset is not None and self._verbatim:
@@ -85,7 +85,7 @@ class Dataset(Variable):
                 self.read(tuple(spans.get(n, slice(0, 1)) for n in range(len(self.shape)))), axes
             )
 
-        return Packed(shape, self.dtype, chunk, fill)
+        return DecompressedCache(shape, self.dtype, chunk, fill)
 
     def check_readable(self) -> None:
         from h5py import h5z

@@ -11,7 +11,7 @@ from hsiviewer.errors import InputError
 from hsiviewer.formats.conventions import calibration, georeference
 from hsiviewer.formats.variables import Attributes, Variable
 from hsiviewer.imaging.cube import Cube
-from hsiviewer.imaging.decompression import Box, Packed
+from hsiviewer.imaging.decompression import Box, DecompressedCache
 from hsiviewer.imaging.georeference import Georeference
 from hsiviewer.imaging.scan import NoData
 
@@ -26,7 +26,7 @@ def swath_in(variables: Mapping[str, Variable]) -> re.Match[str] | None:
 
 def read(path: Path, variables: Mapping[str, Variable], root: Attributes, swath: re.Match[str]) -> Cube:
     level, table = swath[1], []
-    parts: list[Array | Packed] = []
+    parts: list[Array | DecompressedCache] = []
     for sensor in SENSORS:
         found = variables.get(swath[0].replace("VNIR", sensor.upper()))
         centres = root.numbers(f"List_Cw_{sensor}")
@@ -74,7 +74,7 @@ def _scale(path: Path, root: Attributes, sensor: str, level: str) -> tuple[float
     return (1 / first, -second) if level == "L1" else ((second - first) / 65535, first)
 
 
-def _joined(parts: list[Array | Packed], sensors: Array, bands: Array) -> Packed:
+def _joined(parts: list[Array | DecompressedCache], sensors: Array, bands: Array) -> DecompressedCache:
     def fill(box: Box, out: Array) -> None:
         by_line = np.empty((out.shape[0], out.shape[2], out.shape[1]), out.dtype)  # as the file has it
         for sensor, part in enumerate(parts):
@@ -85,11 +85,11 @@ def _joined(parts: list[Array | Packed], sensors: Array, bands: Array) -> Packed
 
     rows, cols, _ = parts[0].shape
     chunk = np.max(
-        [part.chunk if isinstance(part, Packed) else (1, cols, 1) for part in parts], axis=0
+        [part.chunk if isinstance(part, DecompressedCache) else (1, cols, 1) for part in parts], axis=0
     ).tolist()
     # Reordering moves the bands off the grid of chunks, unless each chunk holds just one.
     depth = 1 if chunk[2] == 1 else len(bands)
-    return Packed(
+    return DecompressedCache(
         (rows, cols, len(bands)), np.result_type(*(part.dtype for part in parts)), (*chunk[:2], depth), fill
     )
 

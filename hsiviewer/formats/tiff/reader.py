@@ -20,7 +20,7 @@ from hsiviewer.formats.reading import check_claim, damaged
 from hsiviewer.formats.tiff.layout import Page, mapped_pages, read_pages
 from hsiviewer.formats.variables import choose
 from hsiviewer.imaging.cube import Cube
-from hsiviewer.imaging.decompression import PIECE, Box, Packed
+from hsiviewer.imaging.decompression import PIECE, Box, DecompressedCache
 
 NAME, SIGNATURES, SUFFIXES = "TIFF", (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"), (".tif", ".tiff")
 VAST_TILE = 200 << 20  # bytes
@@ -41,7 +41,7 @@ def read(path: Path, variable: str | None = None) -> Cube:
             raise damaged(path, NAME)
         dtype, stacked = np.dtype(dataset.dtypes[0]), shape[2] > dataset.count
         check_claim(path, shape, dtype.itemsize)
-        samples: Array | Packed | None = mapped_pages(path, pages, dtype, shape[2])
+        samples: Array | DecompressedCache | None = mapped_pages(path, pages, dtype, shape[2])
         if samples is None:
             shape = (*shape[:2], len(pages) * dataset.count)
             samples = _packed(path, pages, shape, dtype, dataset.overviews(1))
@@ -111,7 +111,7 @@ def _depth(pages: list[Page]) -> int:
 
 def _packed(
     path: Path, pages: list[Page], shape: tuple[int, ...], dtype: np.dtype, overviews: list[int]
-) -> Packed:
+) -> DecompressedCache:
     def fill(box: Box, out: Array) -> None:
         window, bands = tuple((span.start, span.stop) for span in box[:2]), range(box[2].start, box[2].stop)
         by_band = np.moveaxis(out, 2, 0)
@@ -128,7 +128,7 @@ def _packed(
             size = len(bands), -(-shape[0] // step), -(-shape[1] // step)
             return np.asarray(dataset.read([band + 1 for band in bands], out_shape=size)).transpose(1, 2, 0)
 
-    packed = Packed(shape, dtype, pages[0].block, fill)
+    packed = DecompressedCache(shape, dtype, pages[0].block, fill)
     if overviews and len(pages) == 1:
         packed.overviews = dict.fromkeys(overviews, overview)
     return packed

@@ -91,19 +91,19 @@ class Choosers:
 
     def may_leave(self) -> bool:
         """Asks, if there is unsaved work."""
-        keeper, cube = self._workspace.keeper, self._workspace.document.cube
-        if cube is None or not keeper.unsaved:
+        autosave, cube = self._workspace.autosave, self._workspace.document.cube
+        if cube is None or not autosave.unsaved:
             return True
         question = f"Save your work on {cube.name} as a project?"
         answer = ask(
             self._window, "Unsaved Work", question, Answer.Save | Answer.Discard | Answer.Cancel, Answer.Save
         )
         if answer == Answer.Discard:
-            keeper.waive()
+            autosave.waive()
         return answer == Answer.Discard or (answer == Answer.Save and self.save())
 
     def save(self) -> bool:
-        path = self._workspace.keeper.path
+        path = self._workspace.autosave.path
         return self._workspace.save(path) if path else self.save_as()
 
     def save_as(self) -> bool:

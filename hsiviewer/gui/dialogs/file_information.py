@@ -58,10 +58,10 @@ class FileInformation(Dialog):
         mends = form({"No-data value": self.no_data, "Bad bands": self.bad_bands})
         mends.addRow("Mask", row(self.valid, self.cloud, self.unmask, None))
         mends.addRow("Wavelengths", row(self.wavelengths, self.own_wavelengths, None))
-        heading = label("Mend what the file leaves out")
+        heading = label("Correct file metadata")
         heading.setObjectName("heading")
         closing = row(
-            label("Mends go into the recipe. The file is never changed.", hint=True),
+            label("Corrections go into the recipe. The file is never changed.", hint=True),
             None,
             button("Close", "Close this dialog.", self.accept),
         )

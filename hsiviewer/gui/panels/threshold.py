@@ -29,7 +29,7 @@ from hsiviewer.gui.widgets.plots import Plot
 
 RULES = {
     "false-alarm": "False-alarm rate",
-    "top-share": "Top share",
+    "top-share": "Top percent",
     "boundary": "Detector's boundary",
     "farthest": "Farthest training pixel",
     "confidence": "Confidence bound",
@@ -162,9 +162,9 @@ class ThresholdPanel(QWidget):
         unreachable = result is not None and math.isinf(result.threshold)
         self.line.setVisible(result is not None)
         self.offer.setVisible(unreachable)
-        self.offer.setText("Use the false-alarm rule" if recipe.has("background") else "Use the top share")
+        self.offer.setText("Use the false-alarm rule" if recipe.has("background") else "Use the top percent")
         if self._dragged_from is None:
-            self.notice.say(result.cut.note if result else "", "warning")
+            self.notice.say(result.rule_threshold.note if result else "", "warning")
             # Rare ground counts as outliers too, so this is advice only when nothing else is found.
             outliers, check = self._runner.outlier_count, self._runner.check
             barren = result is not None and check is not None and check.highest_elsewhere <= result.threshold

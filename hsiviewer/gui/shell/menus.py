@@ -182,15 +182,15 @@ class Menus(QObject):
 
     def _detect(self, menu: QMenu) -> None:
         workspace, runner, add = self._workspace, self._workspace.runner, self._add
-        lanes = runner.scoring, workspace.opening, workspace.files.writing, workspace.evaluator.implanting
+        queues = runner.scoring, workspace.opening, workspace.files.writing, workspace.evaluator.implanting
 
         def cancel() -> None:
             """A run goes first, so that stopping one does not cost an export."""
-            lane = next((lane for lane in lanes if lane.busy), runner.scoring)
-            (runner.cancel if lane is runner.scoring else lane.cancel)()
+            queue = next((queue for queue in queues if queue.busy), runner.scoring)
+            (runner.cancel if queue is runner.scoring else queue.cancel)()
 
         add(menu, "Run", runner.run, "Ctrl+R", when=self._has_scene)
-        add(menu, "Cancel", cancel, "Esc", when=lambda: any(lane.busy for lane in lanes))
+        add(menu, "Cancel", cancel, "Esc", when=lambda: any(queue.busy for queue in queues))
         menu.addSeparator()
         for text, arrangement, key, icon in (
             ("Compare Side by Side", "side", "C", "compare"),

@@ -11,7 +11,7 @@ MARGIN = 32
 CAPTION = "A first look, while the rest of the file is read. Esc cancels."
 
 
-class Glimpse(QWidget):
+class Preview(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.picture = QPixmap()

@@ -30,7 +30,7 @@ class Recovery(Notice):
         self._offer()
 
     def _offer(self) -> None:
-        leftovers, project = self._workspace.keeper.leftovers(), self._workspace.project()
+        leftovers, project = self._workspace.autosave.leftovers(), self._workspace.project()
         same = [
             each for each in leftovers if project and _resolved(each.project.cube) == _resolved(project.cube)
         ]

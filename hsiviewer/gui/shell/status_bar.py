@@ -33,8 +33,8 @@ class StatusBar(QStatusBar):
         self.addWidget(self.hint, 1)
         self.addPermanentWidget(self._task)
         self.addPermanentWidget(self.bar)
-        for lane in self._lanes:
-            lane.changed.connect(self._show_progress)
+        for queue in self._lanes:
+            queue.changed.connect(self._show_progress)
         workspace.document.opened.connect(lambda: self.show_position(None))
         self._show_progress()
 
@@ -58,8 +58,8 @@ class StatusBar(QStatusBar):
         self.position.setText("  ·  ".join(parts))
 
     def _show_progress(self) -> None:
-        lane = next((lane for lane in self._lanes if lane.busy), None)
-        self.hint.setVisible(lane is None)
-        self._task.setText(lane.label if lane else "")
-        self.bar.setVisible(lane is not None)
-        self.bar.setValue(round(100 * lane.progress) if lane else 0)
+        queue = next((queue for queue in self._lanes if queue.busy), None)
+        self.hint.setVisible(queue is None)
+        self._task.setText(queue.label if queue else "")
+        self.bar.setVisible(queue is not None)
+        self.bar.setValue(round(100 * queue.progress) if queue else 0)

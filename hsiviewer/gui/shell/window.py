@@ -35,7 +35,7 @@ from hsiviewer.gui.panels.why import WhyPanel
 from hsiviewer.gui.shell.commands import Commands
 from hsiviewer.gui.shell.docks import Area, Docks
 from hsiviewer.gui.shell.menus import Menus
-from hsiviewer.gui.shell.preview import Glimpse
+from hsiviewer.gui.shell.preview import Preview
 from hsiviewer.gui.shell.recovery import Recovery
 from hsiviewer.gui.shell.status_bar import StatusBar
 from hsiviewer.gui.shell.toolbar import Toolbar
@@ -73,19 +73,19 @@ class MainWindow(QMainWindow):
             canvas.hovered.connect(self.status.show_position)
             self.toolbar.brush.valueChanged.connect(canvas.repaint_marks)
         workspace.message.connect(self.banner.say)
-        workspace.glimpsed.connect(self._show_glimpse)
+        workspace.previewed.connect(self._show_preview)
         workspace.choice_needed.connect(self.choosers.choose_variable)
         workspace.cube_missing.connect(self.choosers.find_cube)
-        workspace.opening.changed.connect(self._end_glimpse)
+        workspace.opening.changed.connect(self._end_preview)
         workspace.document.opened.connect(self._show_scene)
-        workspace.keeper.changed.connect(self._show_title)
+        workspace.autosave.changed.connect(self._show_title)
         workspace.comparer.changed.connect(self._arrange_runs)
         workspace.reviewer.listed.connect(self._lead_to_detections)
 
     def _add_centre(self) -> None:
         workspace, pen = self.workspace, Pen()
         self.canvas, self.twin = Canvas(workspace, pen), Canvas(workspace, pen, twin=True)
-        self.welcome, self.glimpse, self._scene = Welcome(workspace, self.choosers), Glimpse(), QWidget()
+        self.welcome, self.preview, self._scene = Welcome(workspace, self.choosers), Preview(), QWidget()
         self.banner, self.recovery = Notice(closable=True), Recovery(workspace, self.choosers.recover)
         self._scene.setLayout(pair := row(self.canvas, self.twin))
         pair.setSpacing(2)
@@ -94,7 +94,7 @@ class MainWindow(QMainWindow):
         self.twin.hide()
         self._pages = QStackedWidget()
         self._pages.setMinimumSize(LEAST_IMAGE)  # or the welcome page would set it
-        for page in (self.welcome, self.glimpse, self._scene):
+        for page in (self.welcome, self.preview, self._scene):
             self._pages.addWidget(page)
         centre, layout = QWidget(), column(self.recovery, self.banner, self._pages)
         layout.setSpacing(0)
@@ -174,12 +174,12 @@ class MainWindow(QMainWindow):
             dialog.reject()
         self.close()
 
-    def _show_glimpse(self, picture: Array) -> None:
-        self.glimpse.picture = pixmap(picture)
-        self._pages.setCurrentWidget(self.glimpse)
-        self.glimpse.update()
+    def _show_preview(self, picture: Array) -> None:
+        self.preview.picture = pixmap(picture)
+        self._pages.setCurrentWidget(self.preview)
+        self.preview.update()
 
-    def _end_glimpse(self) -> None:
+    def _end_preview(self) -> None:
         if not self.workspace.opening.busy:
             self._pages.setCurrentWidget(self._scene if self.workspace.document.cube else self.welcome)
 
@@ -192,10 +192,10 @@ class MainWindow(QMainWindow):
         self.canvas.setFocus()
 
     def _show_title(self) -> None:
-        keeper, cube = self.workspace.keeper, self.workspace.document.cube
+        autosave, cube = self.workspace.autosave, self.workspace.document.cube
         if cube:
-            name = f"{keeper.path.name} ({cube.name})" if keeper.path else cube.name
-            self.setWindowTitle(f"{name}{'*' * keeper.unsaved} — HSI Viewer")
+            name = f"{autosave.path.name} ({cube.name})" if autosave.path else cube.name
+            self.setWindowTitle(f"{name}{'*' * autosave.unsaved} — HSI Viewer")
 
     def _arrange_runs(self) -> None:
         comparer = self.workspace.comparer

@@ -23,7 +23,7 @@ class Leftover:
     time: float
 
 
-class Keeper(QObject):
+class Autosave(QObject):
     """A window locks its automatic copy, so a copy with no living lock is what a crash left behind."""
 
     changed = pyqtSignal()  # `path` or `unsaved`
@@ -38,7 +38,7 @@ class Keeper(QObject):
         self._copy, self._lock = self._new_copy()
         self._timer = QTimer(self)
         self._timer.setSingleShot(True)
-        self._timer.timeout.connect(self.autosave)
+        self._timer.timeout.connect(self.write_copy)
 
     @property
     def unsaved(self) -> bool:
@@ -60,14 +60,14 @@ class Keeper(QObject):
         assert project
         project.save(path)
         self.begin(path.absolute(), project)
-        self.autosave()
+        self.write_copy()
 
     def waive(self) -> None:
         """The analyst agrees to lose the work as it now stands, when the scene is left."""
         project = self._snapshot()
         self._waived = project and _work_in(project)
 
-    def autosave(self) -> bool:
+    def write_copy(self) -> bool:
         """Whether the work is now safe."""
         self._timer.stop()
         project, safe = self._snapshot(), True
@@ -91,7 +91,7 @@ class Keeper(QObject):
         """The scene is closing. Work that was neither saved nor waived stays, to be offered back."""
         if (project := self._snapshot()) and _work_in(project) == self._waived:
             self._saved = self._waived
-        self.autosave()
+        self.write_copy()
         self._lock.unlock()
         self._waived, (self._copy, self._lock) = None, self._new_copy()
 

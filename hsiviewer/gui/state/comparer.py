@@ -9,7 +9,7 @@ from hsiviewer.analysis.detection.result import Result
 from hsiviewer.analysis.detection.run import detect
 from hsiviewer.gui.state.document import Document
 from hsiviewer.gui.state.history import History
-from hsiviewer.gui.state.jobs import Lane, Post
+from hsiviewer.gui.state.jobs import JobQueue, Post
 from hsiviewer.gui.state.runner import Runner
 from hsiviewer.imaging.pictures.overlay import ScoreImage
 from hsiviewer.work import Work
@@ -24,7 +24,7 @@ class Comparer(QObject):
     def __init__(self, document: Document, runner: Runner, history: History) -> None:
         super().__init__(document)
         self._document, self._runner, self._history = document, runner, history
-        self.comparing = Lane(self, "Comparing")
+        self.comparing = JobQueue(self, "Comparing")
         self.arrangement: Arrangement = "side"
         self.other: int | None = None  # the earlier run's number
         self.comparison: Comparison | None = None

@@ -9,7 +9,7 @@ from hsiviewer.algorithms.arrays import Array
 from hsiviewer.analysis.assessment.region_summary import RegionSummary, summarize
 from hsiviewer.analysis.project.project import View
 from hsiviewer.gui.state.document import Document
-from hsiviewer.gui.state.jobs import Lane, Post
+from hsiviewer.gui.state.jobs import JobQueue, Post
 from hsiviewer.imaging.blocks import Window, whole
 from hsiviewer.imaging.pictures.composite import Composite, CompositePainter, default_composite
 from hsiviewer.imaging.pictures.overlay import OverlayStyle
@@ -59,7 +59,11 @@ class Display(QObject):
         self.fitting_zoom = 1.0
         self.centre: Point = (0, 0)
         self.probes: list[Probe] = []
-        self.drawing, self._summarizing, self._probing = Lane(self, "Drawing"), Lane(self), Lane(self)
+        self.drawing, self._summarizing, self._probing = (
+            JobQueue(self, "Drawing"),
+            JobQueue(self),
+            JobQueue(self),
+        )
         self._painter: CompositePainter | None = None
         self._summaries: dict[object, RegionSummary] = {}
         self._summary_bands = b""

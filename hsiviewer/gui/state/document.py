@@ -52,7 +52,7 @@ class Document(QObject):
         self.history = QUndoStack(self)
         self._selected: int | None = None
         self._tuned: dict[str, Detector] = {}  # so that trying another detector loses no settings
-        self._mended: dict[Mends, Cube] = {}  # surveyed already, so that undoing a mend reads nothing
+        self._mended: dict[Mends, Cube] = {}  # scanned already, so that undoing a mend reads nothing
 
     def open(self, cube: Cube, project: Project) -> None:
         self.cube, self._mended, self._selected, self._tuned = cube, {cube.mends: cube}, None, {}
@@ -80,7 +80,7 @@ class Document(QObject):
             self.history.push(_Edit(text, partial(self.set, **fields), partial(self.set, **before)))
 
     def adopt(self, text: str, recipe: Recipe, cube: Cube) -> None:
-        """Take a whole recipe. `cube` is this scene under its mends, surveyed."""
+        """Take a whole recipe. `cube` is this scene under its mends, scanned."""
         chosen_bands(cube, recipe)  # refuses bands that this cube lacks
         self._mended[recipe.mends] = cube
         self.edit(text, **dict(recipe))

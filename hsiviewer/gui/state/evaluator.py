@@ -9,7 +9,7 @@ from hsiviewer.analysis.assessment.evaluation import Evaluation, evaluate
 from hsiviewer.analysis.assessment.implants import Implants, implant
 from hsiviewer.analysis.detection.result import Result
 from hsiviewer.gui.state.document import Document
-from hsiviewer.gui.state.jobs import Lane
+from hsiviewer.gui.state.jobs import JobQueue
 from hsiviewer.gui.state.runner import Runner
 from hsiviewer.imaging.region import Region, covered
 
@@ -20,7 +20,7 @@ class Evaluator(QObject):
     def __init__(self, document: Document, runner: Runner) -> None:
         super().__init__(document)
         self._document, self._runner = document, runner
-        self._evaluating, self.implanting = Lane(self), Lane(self, "Implanting")
+        self._evaluating, self.implanting = JobQueue(self), JobQueue(self, "Implanting")
         self.truth: Array | None = None
         self.evaluation: Evaluation | None = None
         self.implants: Implants | None = None

@@ -13,7 +13,7 @@ from hsiviewer.errors import InputError
 from hsiviewer.formats.regions.files import read_area, read_regions, write_regions
 from hsiviewer.formats.writing.files import protect
 from hsiviewer.formats.writing.tables import write_spectra
-from hsiviewer.gui.state.jobs import Lane
+from hsiviewer.gui.state.jobs import JobQueue
 from hsiviewer.gui.widgets.controls import counted
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.region import Region
@@ -29,7 +29,11 @@ class Files(QObject):
     def __init__(self, workspace: "Workspace") -> None:
         super().__init__(workspace)
         self._workspace, self._document = workspace, workspace.document
-        self.reading, self.writing, self.batch = Lane(self, "Reading"), Lane(self, "Exporting"), Lane(self)
+        self.reading, self.writing, self.batch = (
+            JobQueue(self, "Reading"),
+            JobQueue(self, "Exporting"),
+            JobQueue(self),
+        )
         self._inputs: list[Path] = []  # what has been read for this scene, which no export may replace
         self._document.opened.connect(self.reading.cancel)
         self._document.opened.connect(self._inputs.clear)

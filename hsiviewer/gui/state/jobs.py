@@ -18,7 +18,7 @@ Post = Callable[[Callable[[], object]], None]
 PROGRESS_INTERVAL = 0.15  # seconds; each report repaints, and so takes a core from the job
 
 
-class Lane(QObject):
+class JobQueue(QObject):
     """Runs one job at a time. A new job cancels the one before, whose late answers are dropped."""
 
     changed = pyqtSignal()  # `busy` or `progress`
@@ -27,7 +27,7 @@ class Lane(QObject):
     def __init__(self, parent: QObject, label: str = "") -> None:
         super().__init__(parent)
         self.label, self.progress = label, 0.0
-        self._executor = ThreadPoolExecutor(1, "hsiviewer-lane")
+        self._executor = ThreadPoolExecutor(1, "hsiviewer-queue")
         self._current: threading.Event | None = None  # the running job's cancel flag, and its identity
         self._closed = False
         self._posted.connect(self._deliver)

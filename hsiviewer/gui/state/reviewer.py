@@ -13,7 +13,7 @@ from hsiviewer.analysis.review.review import Review, footprint, reviews_by_rank
 from hsiviewer.formats.spectra.library import Library, read_library
 from hsiviewer.gui.state.display import Display
 from hsiviewer.gui.state.document import Document
-from hsiviewer.gui.state.jobs import Lane, Post
+from hsiviewer.gui.state.jobs import JobQueue, Post
 from hsiviewer.gui.state.runner import Runner
 from hsiviewer.work import Work
 
@@ -28,7 +28,7 @@ class Reviewer(QObject):
     def __init__(self, document: Document, display: Display, runner: Runner) -> None:
         super().__init__(document)
         self._document, self._display, self._runner = document, display, runner
-        self._matching, self._explaining, self._reading = Lane(self), Lane(self), Lane(self)
+        self._matching, self._explaining, self._reading = JobQueue(self), JobQueue(self), JobQueue(self)
         self.detections: Detections | None = None
         self.ranks: Array = np.zeros((0, 0), np.int32)
         self.reviews: dict[int, Review] = {}  # by rank

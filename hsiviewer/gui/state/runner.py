@@ -11,7 +11,7 @@ from PyQt6.QtCore import QObject, Qt, QTimer, pyqtSignal
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.memory import Memory
-from hsiviewer.algorithms.thresholds import top_share_cut
+from hsiviewer.algorithms.thresholds import top_share_threshold
 from hsiviewer.analysis.assessment.background_check import BackgroundCheck, check_background
 from hsiviewer.analysis.detection.detections import Detections
 from hsiviewer.analysis.detection.engine import Watcher
@@ -21,7 +21,7 @@ from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.errors import InputError
 from hsiviewer.gui.state.display import Display
 from hsiviewer.gui.state.document import Document
-from hsiviewer.gui.state.jobs import Lane, Post
+from hsiviewer.gui.state.jobs import JobQueue, Post
 from hsiviewer.imaging.blocks import Window
 from hsiviewer.imaging.pictures.overlay import Overlay, OverlayStyle, ScoreImage, palette
 from hsiviewer.imaging.shapes import Pixels
@@ -44,8 +44,12 @@ class Runner(QObject):
     def __init__(self, document: Document, display: Display) -> None:
         super().__init__(document)
         self._document, self._display = document, display
-        self.scoring, self.listing, self.checking = Lane(self, "Detecting"), Lane(self), Lane(self)
-        self.sweeping = Lane(self, "Sweeping")
+        self.scoring, self.listing, self.checking = (
+            JobQueue(self, "Detecting"),
+            JobQueue(self),
+            JobQueue(self),
+        )
+        self.sweeping = JobQueue(self, "Sweeping")
         self.live, self.problem, self.seconds = True, "", 0.0
         self.result: Result | None = None
         self.detections: Detections | None = None
@@ -59,7 +63,7 @@ class Runner(QObject):
         self._rerun.setSingleShot(True)
         self._rerun.timeout.connect(self._run_live)
         self._rerun.setTimerType(Qt.TimerType.PreciseTimer)
-        loading, soon = Lane(self), QTimer(self)
+        loading, soon = JobQueue(self), QTimer(self)
         soon.timeout.connect(partial(loading.start, _load_libraries, lambda _: None, self._refuse))
         soon.setSingleShot(True)
         display.image_changed.connect(
@@ -123,7 +127,7 @@ class Runner(QObject):
     def _start(self, score: Callable[[Work, Post], Result], live: bool) -> None:
         def job(work: Work, post: Post) -> tuple[Result, ScoreImage]:
             result = score(work, post)
-            result.cut  # noqa: B018  (its first use loads scipy, which the window should not wait for)
+            result.rule_threshold  # noqa: B018  (its first use loads scipy, which the window should not wait for)
             return result, ScoreImage(result.scores, result.ranked)
 
         self._rerun.stop()
@@ -238,6 +242,6 @@ class _Previews:
         step = int(max(1, (scores.size / 200_000) ** 0.5))
         sample = scores[::step, ::step]
         if len(ranked := np.sort(sample[~np.isnan(sample)])):
-            self._show(ScoreImage(scores.copy(), ranked), top_share_cut(ranked, self._share).score)
+            self._show(ScoreImage(scores.copy(), ranked), top_share_threshold(ranked, self._share).score)
         self._filled = filled
         self._due = time.monotonic() + max(PREVIEW_INTERVAL, 8 * (time.monotonic() - started))

@@ -11,14 +11,14 @@ from hsiviewer.analysis.project.project import SUFFIX, MovedCube, Project, Run
 from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.errors import InputError
 from hsiviewer.formats import SeveralCubes, open_cube
-from hsiviewer.gui.state.autosave import Keeper, Leftover
+from hsiviewer.gui.state.autosave import Autosave, Leftover
 from hsiviewer.gui.state.comparer import Comparer
 from hsiviewer.gui.state.display import Display
 from hsiviewer.gui.state.document import Document
 from hsiviewer.gui.state.evaluator import Evaluator
 from hsiviewer.gui.state.files import Files
 from hsiviewer.gui.state.history import History
-from hsiviewer.gui.state.jobs import Lane, Post
+from hsiviewer.gui.state.jobs import JobQueue, Post
 from hsiviewer.gui.state.reviewer import Reviewer
 from hsiviewer.gui.state.runner import Runner
 from hsiviewer.imaging.cube import Cube
@@ -28,7 +28,7 @@ from hsiviewer.imaging.pictures.composite import first_picture
 from hsiviewer.work import Work
 
 RECENT_FILES = 8
-SLOW_TO_READ = 50_000_000  # samples: a larger cube is glimpsed while it is surveyed
+SLOW_TO_READ = 50_000_000  # samples: a larger cube is previewed while it is scanned
 
 
 class Workspace(QObject):
@@ -36,7 +36,7 @@ class Workspace(QObject):
 
     message = pyqtSignal(str, str)  # text, level
     scene_shown = pyqtSignal()  # and all of its work is in place
-    glimpsed = pyqtSignal(object)  # a first picture of the cube that is opening
+    previewed = pyqtSignal(object)  # a first picture of the cube that is opening
     choice_needed = pyqtSignal(Path, list)  # a file, and the cubes in it
     cube_missing = pyqtSignal(str, object)  # why, and a function of the cube's new path that tries again
 
@@ -50,10 +50,10 @@ class Workspace(QObject):
         self.comparer = Comparer(document, self.runner, self.history)
         self.reviewer = Reviewer(document, self.display, self.runner)
         self.evaluator = Evaluator(document, self.runner)
-        self.keeper, self.files, self.opening = (
-            Keeper(self, memory, self.project),
+        self.autosave, self.files, self.opening = (
+            Autosave(self, memory, self.project),
             Files(self),
-            Lane(self, "Opening"),
+            JobQueue(self, "Opening"),
         )
         for signal in (
             document.changed,
@@ -61,13 +61,13 @@ class Workspace(QObject):
             document.truth_changed,
             self.history.changed,
         ):
-            signal.connect(self.keeper.touch)
-        for part in (self.display, self.comparer, self.reviewer, self.keeper):
+            signal.connect(self.autosave.touch)
+        for part in (self.display, self.comparer, self.reviewer, self.autosave):
             part.failed.connect(self.complain)
 
     @property
-    def lanes(self) -> list[Lane]:
-        return self.findChildren(Lane)
+    def queues(self) -> list[JobQueue]:
+        return self.findChildren(JobQueue)
 
     @property
     def recent_files(self) -> list[Path]:
@@ -107,14 +107,14 @@ class Workspace(QObject):
     def recover(self, leftover: Leftover) -> None:
         def show(project: Project, cube: Cube) -> None:
             self._show(project, cube)
-            self.keeper.begin(project.copy_of, None)
-            if self.keeper.autosave():
+            self.autosave.begin(project.copy_of, None)
+            if self.autosave.write_copy():
                 leftover.file.unlink(missing_ok=True)
 
         self._load_project(leftover.project, show)
 
     def save(self, path: Path) -> bool:
-        if saved := self.files.attempt(path, partial(self.keeper.save, path)):
+        if saved := self.files.attempt(path, partial(self.autosave.save, path)):
             self._note_recent(path.absolute())
         return saved
 
@@ -133,7 +133,7 @@ class Workspace(QObject):
 
         def mend(work: Work, _: Post) -> Cube:
             cube = source.mended(recipe.mends)
-            cube.survey(work)
+            cube.scan(work)
             cube.valid_mask(work=work)
             return cube
 
@@ -143,7 +143,7 @@ class Workspace(QObject):
             self.opening.start(mend, take, self.complain)
 
     def mend(self, mends: Mends) -> None:
-        self.adopt("Mend the file", self.document.recipe.changed(mends=mends))
+        self.adopt("Correct file metadata", self.document.recipe.changed(mends=mends))
 
     def restore_run(self, run: Run) -> None:
         result = self.history.result(run.number)
@@ -153,9 +153,9 @@ class Workspace(QObject):
 
     def close(self) -> None:
         self.document.history.blockSignals(True)  # or it would call on widgets as it is destroyed
-        self.keeper.close()
-        for lane in self.lanes:
-            lane.close(wait_for_job=lane is self.files.writing)
+        self.autosave.close()
+        for queue in self.queues:
+            queue.close(wait_for_job=queue is self.files.writing)
 
     def complain(self, error: Exception) -> None:
         self.message.emit(str(error), "error")
@@ -178,8 +178,8 @@ class Workspace(QObject):
         def load(work: Work, post: Post) -> tuple[Cube, list[str]]:
             cube = read()
             if cube.shape[0] * cube.shape[1] * cube.shape[2] > SLOW_TO_READ:
-                post(partial(self.glimpsed.emit, first_picture(cube)[0]))
-            cube.survey(work)
+                post(partial(self.previewed.emit, first_picture(cube)[0]))
+            cube.scan(work)
             return cube, cube.notes
 
         def done(loaded: tuple[Cube, list[str]]) -> None:
@@ -198,7 +198,7 @@ class Workspace(QObject):
         self.opening.start(load, done, refuse)
 
     def _show(self, project: Project, cube: Cube) -> None:
-        self.keeper.leave()
+        self.autosave.leave()
         self.document.open(cube, project)
         self.history.restore(project.runs)
         self.display.restore(project.view)
@@ -209,12 +209,12 @@ class Workspace(QObject):
 
     def _show_saved(self, path: Path, saved: Project, project: Project, cube: Cube) -> None:
         self._show(project, cube)
-        self.keeper.begin(path, self.project() if project is saved else saved)  # a new path is worth saving
+        self.autosave.begin(path, self.project() if project is saved else saved)  # a new path is worth saving
         self._note_recent(path)
 
     def _show_cube(self, path: Path | None, recipe: Recipe, cube: Cube) -> None:
         self._show(_blank(cube).model_copy(update={"recipe": recipe}), cube)
-        self.keeper.begin(None, self.project())
+        self.autosave.begin(None, self.project())
         if path:
             self._note_recent(path)
         self._take_over_recipe(cube)
@@ -224,7 +224,7 @@ class Workspace(QObject):
         identity = repr(([file.resolve() for file in cube.files], cube.name, cube.shape))
         file = self._memory / f"{hashlib.sha256(identity.encode()).hexdigest()[:24]}.json"
         if file.exists():
-            self.files.load_recipe(file, then=lambda: file.unlink() if self.keeper.autosave() else None)
+            self.files.load_recipe(file, then=lambda: file.unlink() if self.autosave.write_copy() else None)
 
     def _note_recent(self, path: Path) -> None:
         recent = [path, *(file for file in self.recent_files if file != path)]

@@ -12,7 +12,7 @@ from hsiviewer.algorithms.statistics import Moments
 from hsiviewer.assets import resource
 from hsiviewer.imaging.blocks import Window, strips
 from hsiviewer.imaging.cube import Cube
-from hsiviewer.imaging.pictures.preview import glimpse, probe
+from hsiviewer.imaging.pictures.preview import preview, probe
 from hsiviewer.imaging.scan import NoData
 from hsiviewer.work import Work
 
@@ -57,7 +57,7 @@ def default_composite(cube: Cube) -> Composite:
 
 
 def first_picture(cube: Cube) -> tuple[Array, int]:
-    """The default composite at every step-th row and column, and that step, without the survey."""
+    """The default composite at every step-th row and column, and that step, without the scan."""
     loose = replace(cube.no_data, footprint=None)
     spectra = probe(cube)
     sample = replace(cube, samples=spectra, no_data=loose, file_size=None) if len(spectra) else None
@@ -66,7 +66,7 @@ def first_picture(cube: Cube) -> tuple[Array, int]:
         sample = replace(cube, samples=varying, no_data=NoData(), file_size=None)
     shown = default_composite(sample).bands
     bands = sorted(set(shown))
-    values, seen, step = glimpse(cube, bands)
+    values, seen, step = preview(cube, bands)
     if cube.no_data.footprint is not None:
         seen &= cube.no_data.footprint[::step, ::step]
     small = Cube(values, no_data=loose.within(seen), gains=None if cube.gains is None else cube.gains[bands])

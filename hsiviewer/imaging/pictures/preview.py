@@ -11,7 +11,7 @@ from numpy.lib.array_utils import byte_bounds
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.imaging.blocks import Window
 from hsiviewer.imaging.cube import Cube
-from hsiviewer.imaging.decompression import Packed
+from hsiviewer.imaging.decompression import DecompressedCache
 from hsiviewer.work import Work
 
 BUDGET = 128 << 20  # bytes to read or unpack
@@ -32,7 +32,7 @@ def probe(cube: Cube) -> Array:
     return np.array([_fetched(cube.stored(np.s_[row : row + 1, left : left + width]))[0] for row in middles])
 
 
-def glimpse(cube: Cube, bands: Sequence[int]) -> tuple[Array, Array, int]:
+def preview(cube: Cube, bands: Sequence[int]) -> tuple[Array, Array, int]:
     """Stored samples at every step-th row and column, a mask of those that were read, and the step.
 
     Where even a coarse step would unpack too much, only the middle of the scene is read.
@@ -41,7 +41,7 @@ def glimpse(cube: Cube, bands: Sequence[int]) -> tuple[Array, Array, int]:
     step = math.ceil(math.sqrt(rows * cols / PICTURE_PIXELS))
     affordable = int(BUDGET // _cost(cube, bands))
     needed = -(-rows // max(height, step)) * -(-cols // width)
-    if needed > affordable and isinstance(cube.samples, Packed) and cube.samples.overviews:
+    if needed > affordable and isinstance(cube.samples, DecompressedCache) and cube.samples.overviews:
         steps = sorted(cube.samples.overviews)
         step = next((n for n in steps if n >= step and needed <= affordable * n**2), steps[-1])
         values = cube.samples.overviews[step](step, bands)
@@ -92,7 +92,7 @@ def _runs(length: int, chunk: int, step: int) -> list[slice]:
 
 def _chunk(cube: Cube) -> tuple[int, ...]:
     """The least that can be read: for a mapped file, one row of a band or of all of them."""
-    if isinstance(samples := cube.samples, Packed) and not samples.is_unpacked:
+    if isinstance(samples := cube.samples, DecompressedCache) and not samples.is_decompressed:
         # Each read opens the file, so small chunks are read several at a time.
         (rows, cols, _), (height, width, depth) = cube.shape, samples.chunk
         width = min(cols, width * max(1, LEAST_READ // (height * width * depth)))
@@ -106,5 +106,7 @@ def _cost(cube: Cube, bands: Sequence[int]) -> float:
     chunk = _chunk(cube)
     size = math.prod(chunk) * len({band // chunk[2] for band in bands}) * cube.samples.dtype.itemsize
     return (
-        size if isinstance(cube.samples, Packed) and not cube.samples.is_unpacked else size / MAPPED_DISCOUNT
+        size
+        if isinstance(cube.samples, DecompressedCache) and not cube.samples.is_decompressed
+        else size / MAPPED_DISCOUNT
     )

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.stats import binom, chi2
 
 from hsiviewer import InputError, detect
-from hsiviewer.algorithms.thresholds import false_alarm_cut, supported_rate, top_share_cut
+from hsiviewer.algorithms.thresholds import false_alarm_threshold, supported_rate, top_share_threshold
 from hsiviewer.analysis.detection.held_out import folds, independent
 from hsiviewer.analysis.detection.training import PixelSet
 from tests.scenes import area, blend, plant
@@ -16,7 +16,7 @@ BACKGROUND = area(CUBE.shape, slice(10))
 
 @given(st.integers(5, 5000), st.floats(1e-3, 0.5), st.floats(1e-3, 0.5))
 def test_false_alarm_cut_is_the_lowest_order_statistic_that_keeps_the_promise(count, rate, delta):
-    cut = false_alarm_cut(np.arange(count, dtype=np.float32), rate, delta)
+    cut = false_alarm_threshold(np.arange(count, dtype=np.float32), rate, delta)
     above = count - 1 - int(cut.score)
     if count < np.log(delta) / np.log1p(-rate):
         assert above == 0 and f"{1 - delta ** (1 / count):.2g}" in cut.note
@@ -27,7 +27,7 @@ def test_false_alarm_cut_is_the_lowest_order_statistic_that_keeps_the_promise(co
 @given(st.integers(1, 990))
 def test_supported_rate_inverts_the_cut(score):
     held_out = np.arange(1000, dtype=np.float32)
-    assert false_alarm_cut(held_out, supported_rate(held_out, score + 0.5, 0.05), 0.05).score == score
+    assert false_alarm_threshold(held_out, supported_rate(held_out, score + 0.5, 0.05), 0.05).score == score
 
 
 @pytest.mark.parametrize("name", ["rx", "kernel-rx", "svdd"])
@@ -60,7 +60,7 @@ def test_resampled_copies_count_once_but_uniform_ground_counts_in_full():
 def test_top_share_is_the_default_without_regions_and_survives_ties():
     result = detect(CUBE, "rx", rate=0.01)
     assert result.recipe.resolved_rule == "top-share" and result.mask.sum() == result.flagged == 20
-    assert top_share_cut(np.array([1, 2, 5, 5, 5]), 1e-3).score == 2
+    assert top_share_threshold(np.array([1, 2, 5, 5, 5]), 1e-3).score == 2
 
 
 def test_a_new_threshold_never_rescores():

@@ -120,9 +120,9 @@ def test_a_batch_goes_on_past_a_bad_file_and_resumes(analyst, answers, scene, tm
         assert len(list(csv.DictReader(file))) == 3 and "2 files done, 1 failed" in dialog.notice.text()
 
 
-def test_a_large_cube_is_glimpsed_before_it_is_surveyed(launch, scene, monkeypatch):
+def test_a_large_cube_is_previewed_before_it_is_scanned(launch, scene, monkeypatch):
     analyst, order = launch(), []
     monkeypatch.setattr(workspace, "SLOW_TO_READ", 1000)
-    analyst.workspace.glimpsed.connect(lambda _: order.append(analyst.window.glimpse.isVisible()))
+    analyst.workspace.previewed.connect(lambda _: order.append(analyst.window.preview.isVisible()))
     analyst.open(scene)
     assert order == [True] and analyst.canvas.isVisible()

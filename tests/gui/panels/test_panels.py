@@ -53,7 +53,7 @@ def test_renaming_keeps_the_result_fresh_and_a_new_role_does_not(analyst):
     assert analyst.runner.result.recipe.regions[0].name == "<i>Field & 1" and not analyst.runner.stale
     analyst.choose(panel.role, "Exclude")
     analyst.settle()
-    assert analyst.runner.stale and analyst.window.threshold.rule.currentText() == "Top share"
+    assert analyst.runner.stale and analyst.window.threshold.rule.currentText() == "Top percent"
 
 
 def test_auto_shows_its_value_and_live_follows_the_slider(analyst):

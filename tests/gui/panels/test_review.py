@@ -89,7 +89,7 @@ def test_verdicts_survive_a_new_threshold_a_new_detector_and_reopening(analyst, 
     later = launch()
     later.open(tmp_path / "work.hsiproj")
     assert said(later) == ["Confirmed", "a van", "Rejected", ""]
-    assert later.runner.result.recipe.detector.name == "svdd" and not later.workspace.keeper.unsaved
+    assert later.runner.result.recipe.detector.name == "svdd" and not later.workspace.autosave.unsaved
 
 
 def test_the_keyboard_steps_in_the_order_on_screen_and_size_limits_never_rescore(analyst):

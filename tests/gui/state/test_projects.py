@@ -105,7 +105,7 @@ def test_a_moved_cube_is_asked_for(analyst, launch, answers, scene, tmp_path):
     later = launch()
     later.open(tmp_path / "work.hsiproj")
     assert "no longer at" in answers.questions[0] and later.document.regions == analyst.document.regions
-    assert later.workspace.keeper.unsaved
+    assert later.workspace.autosave.unsaved
 
 
 def test_a_failed_save_says_so_and_keeps_the_window_open(analyst, answers, scene):
@@ -120,4 +120,4 @@ def test_work_that_version_0_1_kept_comes_back(launch, scene, tmp_path):
     hsiviewer.Recipe(detector="svdd", seed=5).save(tmp_path / "memory" / f"{name}.json")
     analyst = launch()
     analyst.open(scene)
-    assert analyst.document.recipe.seed == 5 and analyst.workspace.keeper.unsaved
+    assert analyst.document.recipe.seed == 5 and analyst.workspace.autosave.unsaved

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from hsiviewer import Cube, open_cube
-from hsiviewer.imaging.decompression import Packed
-from hsiviewer.imaging.pictures import preview as glimpse
+from hsiviewer.imaging.decompression import DecompressedCache
+from hsiviewer.imaging.pictures import preview as preview
 from hsiviewer.imaging.pictures.composite import CompositePainter, default_composite, first_picture
 from hsiviewer.work import Work
 from tests.products import write_tiff
@@ -15,9 +15,9 @@ CUBE = blend(201, 130, 40, dtype="float32")
 @pytest.fixture(autouse=True)
 def small_limits(monkeypatch):
     """So that this cube is treated as a large one is."""
-    monkeypatch.setattr(glimpse, "PICTURE_PIXELS", 3000)
-    monkeypatch.setattr(glimpse, "LEAST_READ", 500)
-    monkeypatch.setattr(glimpse, "BUDGET", CUBE.nbytes // 8)
+    monkeypatch.setattr(preview, "PICTURE_PIXELS", 3000)
+    monkeypatch.setattr(preview, "LEAST_READ", 500)
+    monkeypatch.setattr(preview, "BUDGET", CUBE.nbytes // 8)
 
 
 def test_it_looks_like_the_default_composite_despite_dead_bands_and_no_data():
@@ -40,7 +40,7 @@ def test_it_reads_a_small_part_of_a_compressed_file(chunk, whole):
         out[...] = CUBE[box]
         chunks.append(np.prod([-(-s.stop // n) - s.start // n for s, n in zip(box, chunk, strict=True)]))
 
-    picture, step = first_picture(Cube(Packed(CUBE.shape, CUBE.dtype, chunk, fill)))
+    picture, step = first_picture(Cube(DecompressedCache(CUBE.shape, CUBE.dtype, chunk, fill)))
     assert sum(chunks) * np.prod(chunk) < CUBE.size / 5
     assert picture.shape == (*CUBE[::step, ::step].shape[:2], 4)
     assert picture[100 // step, 65 // step, 3] and picture[..., 3].all() == whole
