@@ -27,7 +27,7 @@ def through_api(file, scratch, timed):
     result = timed("rx", lambda: hsiviewer.detect(cube, "rx"), needed=True)
     for name, kind in hsiviewer.DETECTORS.items():
         if name != "rx":
-            recipe = hsiviewer.Recipe(detector=name, regions=drawn if kind.needs_targets else ())
+            recipe = hsiviewer.Recipe().changed(detector=name, regions=drawn if kind.needs_targets else ())
             timed(name, lambda recipe=recipe: hsiviewer.detect(cube, recipe))
     result = result.with_threshold(rate=2e-3)
     timed("threshold", lambda: result.mask)
@@ -35,6 +35,6 @@ def through_api(file, scratch, timed):
     for name, kind in hsiviewer.EXPORTS.items():
         if kind.applies(cube):
             timed(f"export {name}", lambda name=name: hsiviewer.export(result, scratch / name, kinds=[name]))
-    project = hsiviewer.Project(cube=file, shape=cube.shape, recipe=hsiviewer.Recipe(regions=drawn))
+    project = hsiviewer.Project(cube=file, shape=cube.shape, recipe=hsiviewer.Recipe().changed(regions=drawn))
     timed("project save", lambda: project.save(scratch / "work.hsiproj"), needed=True)
     timed("project load", lambda: hsiviewer.Project.load(scratch / "work.hsiproj"))

@@ -85,7 +85,7 @@ def through_window(file, scratch, timed):
     PlainBot.wait(1500)  # as long as choosing a file would take
 
     def idle():
-        return not runner._rerun.isActive() and not any(queue.busy for queue in queues)
+        return not runner.live.pending and not any(queue.busy for queue in queues)
 
     def step(name, action, done=idle, needed=False):
         def job():
@@ -97,7 +97,7 @@ def through_window(file, scratch, timed):
         until(idle)
 
     def run(name, drawn=()):
-        runner.set_live(False)
+        runner.live.switch(False)
         document.choose_detector(name)
         document.set(regions=drawn)
         runner._memory = Memory()  # or one detector would gain from the work of another
@@ -147,7 +147,7 @@ def _tune(analyst, run, parameter, factors, idle, record, stalls):
     run()
     until(idle)
     start = runner.result.settings[parameter]
-    runner.set_live(True)
+    runner.live.switch(True)
     runner.overlay_changed.connect(note := lambda: shown.append(time.perf_counter()))
     stalls.reset()
     for factor in factors:
@@ -159,7 +159,7 @@ def _tune(analyst, run, parameter, factors, idle, record, stalls):
         until(idle)
     runner.overlay_changed.disconnect(note)
     analyst.document.set_parameter(
-        parameter, type(analyst.document.recipe.detector).model_fields[parameter].default
+        parameter, type(analyst.document.recipe.method.detector).model_fields[parameter].default
     )
     runner.cancel()
     record(max(delays), stalls.longest)

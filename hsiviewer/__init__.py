@@ -12,11 +12,14 @@ from hsiviewer.analysis.assessment.evaluation import evaluate
 from hsiviewer.analysis.assessment.implants import implant
 from hsiviewer.analysis.batch.batch import Outcome, run_batch
 from hsiviewer.analysis.detection.detections import Detection
+from hsiviewer.analysis.detection.fitting import FittedModel, apply, fit
 from hsiviewer.analysis.detection.result import Result
 from hsiviewer.analysis.detection.run import detect
 from hsiviewer.analysis.export.export import EXPORTS, export
 from hsiviewer.analysis.project.project import Project
+from hsiviewer.analysis.recipe.method import Method
 from hsiviewer.analysis.recipe.recipe import Recipe
+from hsiviewer.analysis.recipe.setup import SceneSetup
 from hsiviewer.analysis.review.explanation import explain
 from hsiviewer.analysis.review.review import Review
 from hsiviewer.errors import Cancelled, InputError
@@ -40,8 +43,10 @@ __all__ = [
     "Cube",
     "Detection",
     "Ellipse",
+    "FittedModel",
     "InputError",
     "Mends",
+    "Method",
     "Outcome",
     "Polygon",
     "Project",
@@ -50,8 +55,10 @@ __all__ = [
     "Region",
     "Result",
     "Review",
+    "SceneSetup",
     "Stroke",
     "__version__",
+    "apply",
     "check_background",
     "compare",
     "demo_cube",
@@ -59,6 +66,7 @@ __all__ = [
     "evaluate",
     "explain",
     "export",
+    "fit",
     "implant",
     "open_cube",
     "read_area",

@@ -10,19 +10,18 @@ from hsiviewer.analysis.detection import run
 from hsiviewer.analysis.detection.result import FIGURE_LABELS, Result, readable
 from hsiviewer.analysis.export.export import EXPORTS, export, named_kinds, outputs
 from hsiviewer.analysis.export.report import evaluation_of
-from hsiviewer.analysis.recipe.adaptation import carry, open_for
-from hsiviewer.analysis.recipe.recipe import Recipe, Rule, overlaid
+from hsiviewer.analysis.recipe.adaptation import open_for
+from hsiviewer.analysis.recipe.method import Rule
+from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.analysis.recipe.replay import flag
 from hsiviewer.cli.mends import MendOptions, mend_options
 from hsiviewer.cli.options import area_files, area_regions, band_indexes, export_option, out_option
 from hsiviewer.cli.terminal import json_option, print_facts, print_json, progress_bar, variable_option
-from hsiviewer.errors import InputError
 from hsiviewer.formats import open_cube
 from hsiviewer.formats.regions.files import read_area, read_regions
 from hsiviewer.formats.writing.files import check_writable, protect
 from hsiviewer.imaging.cube import Cube, band_ranges
 from hsiviewer.imaging.demo import DEMO_REGIONS, demo_cube
-from hsiviewer.imaging.mends import Mends
 from hsiviewer.imaging.region import Region, Role
 
 AREA_HELP = "A region file, a mask image, or rows and columns from 0 such as 0:40,10:90. May be repeated."
@@ -86,10 +85,18 @@ def detect(
     """Score a cube, and write the results to a folder."""
     if demo == bool(file):
         raise click.UsageError("Give either a FILE or --demo.")
-    recipe = Recipe.load(recipe_file) if recipe_file else Recipe(regions=DEMO_REGIONS if demo else ())
-    if detector and detector != recipe.detector.name:
+    recipe = (
+        Recipe.load(recipe_file) if recipe_file else Recipe().changed(regions=DEMO_REGIONS if demo else ())
+    )
+    if detector and detector != recipe.method.detector.name:
         recipe = recipe.with_detector(make_detector(detector))
-    cube = demo_cube() if file is None else open_cube(file, variable) if variable else open_for(recipe, file)
+    cube = (
+        demo_cube()
+        if file is None
+        else open_cube(file, variable)
+        if variable
+        else open_for(recipe.setup, file)
+    )
     mending, areas = MendOptions.taken_from(options), {role: options.pop(role) for role in get_args(Role)}
     inputs = [*mending.files, *filter(None, [recipe_file, region_file, truth_file])]
     inputs += area_files(area for given in areas.values() for area in given)
@@ -103,7 +110,12 @@ def detect(
     ]
     regions = _regions(cube, region_file, areas, notes)
     truth = read_area(truth_file, cube) if truth_file else None
-    recipe = _amended(recipe, cube, regions, mending.mends(cube), notes, bool(recipe_file))
+    drawn: dict[str, Any] = {}
+    for region in regions:
+        drawn.setdefault(region.role, []).append(region)
+    kept = any(region.role not in drawn for region in recipe.setup.regions)
+    if recipe_file and recipe.setup.scene is None and (kept or recipe.setup.mends.masked):
+        notes.append("The recipe does not name its scene, so its areas were applied pixel for pixel.")
     given = {
         name: None if value == "auto" and name != "rule" else value
         for name, value in options.items()
@@ -111,7 +123,13 @@ def detect(
     }
     with progress_bar("Detecting") as work:
         result = run.detect(
-            cube, recipe, bands=band_indexes(bands), progress=work.part(0, 0.9).report, **given
+            cube,
+            recipe,
+            mends=mending.mends(cube),
+            bands=band_indexes(bands),
+            progress=work.part(0, 0.9).report,
+            **drawn,
+            **given,
         )
         evaluation = evaluation_of(result, truth)
         written = export(
@@ -142,29 +160,12 @@ def _regions(cube: Cube, file: Path | None, areas: dict[Role, list[str]], notes:
     return [region for regions, _ in found for region in regions]
 
 
-def _amended(
-    recipe: Recipe, cube: Cube, regions: list[Region], mends: Mends, notes: list[str], saved: bool
-) -> Recipe:
-    """The recipe for this cube. The `regions` replace its own of the same roles."""
-    if recipe.reuse_model:
-        if regions or mends != Mends():
-            raise InputError(run.REUSED_MODEL)
-        return recipe
-    roles = {region.role for region in regions}
-    kept = [region for region in recipe.regions if region.role not in roles]
-    if saved and recipe.scene is None and (kept or recipe.mends.masked):
-        notes.append("The recipe does not name its scene, so its areas were applied pixel for pixel.")
-    carried, said = carry(recipe.changed(regions=kept), cube)
-    notes += said
-    return carried.changed(regions=[*carried.regions, *regions], mends=overlaid(carried.mends, mends))
-
-
 def _facts(result: Result) -> dict[str, object]:
     settings = ", ".join(
         f"{name} {readable('auto' if value is None else value)}" for name, value in result.settings.items()
     )
     facts: dict[str, object] = {
-        "Detector": f"{result.recipe.detector.name} ({settings})",
+        "Detector": f"{result.method.detector.name} ({settings})",
         "Bands": len(result.bands),
     }
     facts |= {FIGURE_LABELS[name]: value for name, value in result.figures().items()}

@@ -66,7 +66,7 @@ def test_mends_and_sizes_reach_the_recipe():
     summary, recipe = json.loads(done.stdout), Recipe.load("out/recipe.json")
     assert np.isnan(scores()[[0, 29]]).all() and np.isnan(scores()[9, 9])
     assert (summary["bands_used"], summary["flagged_pixels"], summary["detections"]) == (18, 3, 1)
-    assert recipe.mends.wavelengths[0] == pytest.approx(400) and recipe.max_pixels == 5
+    assert recipe.setup.mends.wavelengths[0] == pytest.approx(400) and recipe.method.max_pixels == 5
 
 
 def test_exports_are_chosen_by_kind():
@@ -90,7 +90,7 @@ def test_an_earlier_mask_that_is_an_input_survives():
 def test_a_recipes_regions_are_never_used_silently_elsewhere():
     write_envi(Path(), blend(seed=1), name="other.img")
     detect("scene.hdr", "rx", background=FIELD).recipe.save("named.json")
-    Recipe(regions=[Region.from_mask(FIELD)]).save("unnamed.json")
+    Recipe().changed(regions=[Region.from_mask(FIELD)]).save("unnamed.json")
     assert "left out" in run("other.hdr --recipe named.json").stdout
     assert "left out" not in run("other.hdr --recipe named.json --background 0:9,:").stdout
     assert "pixel for pixel" in run("other.hdr --recipe unnamed.json --detector rx").stdout

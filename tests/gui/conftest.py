@@ -37,7 +37,7 @@ class Analyst:
 
     def settle(self):
         def idle():
-            rerun_due = self.runner._rerun.isActive()
+            rerun_due = self.runner.live.pending
             return not rerun_due and not any(queue.busy for queue in self.workspace.queues)
 
         self.qtbot.waitUntil(idle, timeout=60_000)

@@ -132,11 +132,19 @@ def test_random_actions_leave_no_exception_stale_result_or_thread(launch, answer
         analyst.settle()
         runner, document = analyst.runner, analyst.document
         assert not runner.previewing
-        if runner.result and not runner.stale:
-            fresh = hsiviewer.detect(document.cube, document.recipe)
-            np.testing.assert_array_equal(runner.overlay.image.scores, fresh.scores)
-            assert runner.overlay.threshold == fresh.threshold
-            assert analyst.window.detections.table.rows.rowCount() == len(fresh.detections)
+        if runner.result is None or runner.stale:
+            analyst.run()
+        if runner.problem:  # the moves left settings that cannot run, which Python must refuse too
+            with pytest.raises(hsiviewer.InputError):
+                hsiviewer.detect(document.cube, document.recipe)
+            analyst.workspace.adopt("Start again", hsiviewer.Recipe())
+            analyst.settle()
+            analyst.run()
+        fresh = hsiviewer.detect(document.cube, document.recipe)
+        assert not runner.stale
+        np.testing.assert_array_equal(runner.overlay.image.scores, fresh.scores)
+        assert runner.overlay.threshold == fresh.threshold
+        assert len(runner.lister.detections) == len(fresh.detections)
     monkey.export()
     assert analyst.window.close() and not list(tmp_path.glob("out/.writing*"))
 
@@ -230,7 +238,7 @@ def test_ctrl_c_during_a_run_closes_the_window_and_keeps_the_work(scene, tmp_pat
     ended = subprocess.run(command, env=os.environ | home, capture_output=True, text=True, timeout=120)
     assert ended.returncode == 0 and "Traceback" not in ended.stderr
     [kept] = tmp_path.glob("*/*.hsiproj")
-    assert hsiviewer.Project.load(kept).recipe.detector.name == "skad"
+    assert hsiviewer.Project.load(kept).recipe.method.detector.name == "skad"
 
 
 def test_closed_cubes_are_released(launch, tmp_path):

@@ -46,7 +46,7 @@ def test_draw_run_threshold_and_export_agree_with_the_command_line_and_the_api(a
     assert result.scores is before.scores and result.flagged > 200
     assert (
         result.recipe.resolved_rule == "false-alarm"
-        and panel.fields["rate"].box.text() == f"{result.recipe.rate:.4g}"
+        and panel.fields["rate"].box.text() == f"{result.method.rate:.4g}"
     )
     assert panel.count.text().startswith(f"{result.flagged:,} pixels in {len(result.detections)} objects")
 
@@ -63,7 +63,7 @@ def test_draw_run_threshold_and_export_agree_with_the_command_line_and_the_api(a
         ],
     )
     api = hsiviewer.detect(
-        scene, background=area((60, 80), slice(2, 36), slice(3, 71)), rate=result.recipe.rate
+        scene, background=area((60, 80), slice(2, 36), slice(3, 71)), rate=result.method.rate
     )
     for folder in ("window", "command"):
         np.testing.assert_array_equal(Image.open(tmp_path / folder / "scores.tif"), api.scores)

@@ -32,11 +32,15 @@ class BackgroundCheck:
 def check_background(result: Result, work: Work | None = None) -> BackgroundCheck:
     from scipy.ndimage import maximum_filter, minimum_filter
 
+    if result.source:
+        raise InputError(
+            f"This run reuses the model of {result.source.cube.name}; check the background there."
+        )
     if result.held_out is None:
         raise InputError("This run had no background regions; draw some and run again.")
     work = work or Work()
     with serial_blas():
-        training = select(result.cube, result.recipe, work)
+        training = select(result.cube, result.setup, result.method, work)
         pixels, engine = training.background_pixels.pixels, training.engine
         outliers = np.zeros(result.scores.shape, bool)
         pool = training.background(1000).pool

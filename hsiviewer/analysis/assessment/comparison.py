@@ -6,6 +6,7 @@ import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.analysis.detection.result import Result
+from hsiviewer.analysis.recipe.scene import Scene
 from hsiviewer.errors import InputError
 
 
@@ -30,14 +31,14 @@ def compare(first: Result, second: Result, rate: float | None = None) -> Compari
     """
     from scipy.ndimage import label
 
-    if first.scores.shape != second.scores.shape:
+    if not Scene.of(first.cube).is_of(second.cube):
         raise InputError("The two results are of different scenes; compare runs on one cube.")
     rule = "top-share" if first.held_out is None or second.held_out is None else "false-alarm"
     if rate is None:
         share = first.flagged / len(first.ranked)
-        rate = first.recipe.rate if first.recipe.resolved_rule == rule or not 0 < share < 1 else share
+        rate = first.recipe.method.rate if first.recipe.resolved_rule == rule or not 0 < share < 1 else share
     first, second = (
-        run.with_threshold(rule=rule, rate=rate, delta=first.recipe.delta) for run in (first, second)
+        run.with_threshold(rule=rule, rate=rate, delta=first.recipe.method.delta) for run in (first, second)
     )
     found = [run.detections for run in (first, second)]
     objects, count = label((found[0].rank_image() > 0) | (found[1].rank_image() > 0), np.ones((3, 3)))

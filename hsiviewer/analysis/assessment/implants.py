@@ -7,7 +7,6 @@ import numpy as np
 
 from hsiviewer.algorithms.arrays import Array, thinned
 from hsiviewer.analysis.detection.result import Result
-from hsiviewer.analysis.detection.selection import select
 from hsiviewer.errors import InputError
 from hsiviewer.imaging.blocks import Window
 from hsiviewer.work import Work, serial_blas
@@ -51,10 +50,10 @@ def implant(
             f"The spectrum has no values for the bands in use; give one for each of {cube.shape[2]} bands."
         )
     if not len(
-        sites := thinned(np.flatnonzero(result.scores <= result.threshold), SITES, result.recipe.seed)
+        sites := thinned(np.flatnonzero(result.scores <= result.threshold), SITES, result.method.seed)
     ):
         raise InputError("Every pixel is flagged, which leaves nowhere to implant; raise the threshold.")
-    engine = select(cube, result.recipe, work).engine
+    engine = result.engine
 
     def try_site(pixel: int) -> list[float]:
         row, col = divmod(pixel, cube.shape[1])

@@ -10,7 +10,7 @@ from pathlib import Path
 from hsiviewer.analysis.batch.cluster import run_on_cluster
 from hsiviewer.analysis.batch.job import Job, Outcome, Receipt, forget_model, stamp
 from hsiviewer.analysis.batch.summary import MERGED, SUMMARY, write_summary
-from hsiviewer.analysis.detection.reuse import own_scene
+from hsiviewer.analysis.detection.run import check_reusable, open_scene
 from hsiviewer.analysis.export.export import named_kinds
 from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.analysis.recipe.scene import found_path, real_path
@@ -42,9 +42,10 @@ def run_batch(
     out, work, paths, inputs = Path(out), work or Work(), _distinct(files), tuple(map(real_path, inputs))
     if not paths:
         raise InputError("There are no files to run; choose at least one.")
-    recipe = recipe.changed(reuse_model=reuse_model or recipe.reuse_model)
+    recipe = recipe.reusing_model() if reuse_model else recipe
     recipe.check_rule()
-    model_files = own_scene(recipe).files if recipe.reuse_model else ()
+    check_reusable(recipe)
+    model_files = open_scene(recipe.fitted_on).files if recipe.fitted_on else ()
     chosen = named_kinds([*named_kinds(kinds), "gpkg"])  # the merged GeoPackage is made of each file's
     job = Job(recipe, tuple(chosen), (*inputs, *model_files), tuple(map(stamp, model_files)))
     protect([out / SUMMARY, out / MERGED], [*paths, *inputs])
@@ -79,7 +80,7 @@ def _outcomes(
         yield from run_on_cluster(scheduler, job, pending, work)
         return
     try:
-        if job.recipe.reuse_model:
+        if job.recipe.fitted_on:
             job.fitted(work.part(0, 0))  # if this fails, every file would
         for done, (file, folder) in enumerate(pending.items()):
             yield job.run(file, folder, work.part(done / len(pending), (done + 1) / len(pending)))

@@ -2,17 +2,16 @@
 
 import hashlib
 import threading
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from hsiviewer.analysis.detection.result import Result
-from hsiviewer.analysis.detection.reuse import applied, own_scene
-from hsiviewer.analysis.detection.run import detect
+from hsiviewer.algorithms.memory import Memory
+from hsiviewer.analysis.detection.run import reused_model, run
 from hsiviewer.analysis.export.export import MANIFEST, export
-from hsiviewer.analysis.recipe.adaptation import carry_in_campaign, open_for
+from hsiviewer.analysis.recipe.adaptation import adapt, open_for
 from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.analysis.recipe.scene import relative_path
 from hsiviewer.errors import OUT_OF_MEMORY, Cancelled, InputError
@@ -22,7 +21,7 @@ from hsiviewer.work import Work
 
 RECEIPT = ".batch.json"
 _fitting = threading.Lock()
-_fitted: dict[str, Result] = {}  # the latest only
+_fitted: dict[str, Memory] = {}  # the latest only
 
 
 @dataclass(frozen=True)
@@ -95,16 +94,13 @@ class Job:
             return failure(file, folder, error)
 
     def _run(self, file: Path, folder: Path, work: Work) -> Receipt:
-        cube = open_for(self.recipe, file)
+        cube = open_for(self.recipe.setup, file)
         inputs = {relative_path(path, folder): stamp(path) for path in cube.files}  # before they are read
-        if self.recipe.reuse_model:
-            result = applied(self.fitted(work.part(0, 0)), cube, work.part(0, 0.9))
-        else:
-            recipe, notes = carry_in_campaign(self.recipe, cube)
-            if recipe.detector.needs_targets and not recipe.has("target"):
-                raise InputError("The recipe has no target regions on this scene; reuse its model instead.")
-            result = detect(cube, recipe, progress=work.part(0, 0.9).report, cancel=work.cancel)
-            result = replace(result, fit_notes=(*notes, *result.fit_notes))
+        recipe, notes = adapt(self.recipe, cube, among_many=True)
+        if recipe.method.detector.needs_targets and not recipe.training_setup.has("target"):
+            raise InputError("The recipe has no target regions on this scene; reuse its model instead.")
+        memory = self.fitted(work.part(0, 0)) if recipe.fitted_on else None
+        result = run(cube, recipe, work.part(0, 0.9), memory=memory).with_notes(notes)
         clear_scratch(folder)
         export(result, folder, kinds=self.kinds, inputs=self.inputs, work=work.part(0.9, 1))
         receipt = Receipt(
@@ -121,16 +117,14 @@ class Job:
             (scratch / RECEIPT).write_text(receipt.model_dump_json(), "utf-8")
         return receipt
 
-    def fitted(self, work: Work) -> Result:
-        """The run on the recipe's own scene. A model cannot travel, so each process fits it, once."""
+    def fitted(self, work: Work) -> Memory:
+        """Returns a memory of the reused model. A model cannot travel, so each process fits it once."""
         with _fitting:
             if self.digest not in _fitted:
                 forget_model()
-                recipe = self.recipe.changed(reuse_model=False)
-                _fitted[self.digest] = detect(
-                    own_scene(recipe), recipe, progress=work.report, cancel=work.cancel
-                )
-            return _fitted[self.digest]
+            memory = _fitted.setdefault(self.digest, Memory())
+            reused_model(self.recipe, work, memory).own_result(work)
+            return memory
 
 
 def forget_model() -> None:

@@ -1,7 +1,7 @@
 """The outcome of a run."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -14,7 +14,10 @@ from hsiviewer.algorithms.detectors.base import Model
 from hsiviewer.algorithms.diagnostics import Diagnostics
 from hsiviewer.algorithms.thresholds import Threshold
 from hsiviewer.analysis.detection.detections import Detections
+from hsiviewer.analysis.detection.engine import Engine
+from hsiviewer.analysis.recipe.method import Method, threshold_fields
 from hsiviewer.analysis.recipe.recipe import Recipe
+from hsiviewer.analysis.recipe.setup import SceneSetup
 from hsiviewer.errors import InputError
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.pictures.overlay import count_above
@@ -24,21 +27,21 @@ NOTHING_STANDS_OUT = (
 )
 
 
-def threshold_fields(
-    rule: str | None, rate: float | None, delta: float | None, threshold: float | None
-) -> dict[str, Any]:
-    """The recipe's fields for these arguments. A score on its own implies the manual rule."""
-    rule = rule or (None if threshold is None else "manual")
-    fields = {"rule": rule, "rate": rate, "delta": delta, "threshold": threshold}
-    return {name: value for name, value in fields.items() if value is not None}
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
-    cube: Cube
+    """The scores of one cube, and the objects that its threshold rule lists.
+
+    `scores` is float32 (rows, cols), with NaN where there is no data, and higher is more anomalous. `mask`
+    marks the flagged pixels, and `detections` ranks the objects. `recipe` gives the same result again.
+
+    Example:
+        result = hsiviewer.detect("scene.hdr")
+        print(result.threshold, result.detections[0])
+    """
+
+    engine: Engine
     recipe: Recipe
     scores: Array  # float32 (rows, cols); higher is more anomalous; NaN where invalid
-    bands: Array  # the indexes of the bands that were used
     settings: Mapping[str, Any]  # every parameter, with the values that the automatic ones took
     diagnostics: Diagnostics
     fit_notes: tuple[str, ...]
@@ -46,10 +49,38 @@ class Result:
     held_out: Array | None  # sorted scores of background that the model did not learn from
     farthest: float  # the largest training score
     model: Model | None = None  # None after local training, which has one for each tile
+    source: "Result | None" = None  # where a model is reused, the result on its own scene
+
+    @property
+    def cube(self) -> Cube:
+        return self.engine.cube
+
+    @property
+    def bands(self) -> Array:
+        """The indexes of the bands that were used."""
+        return self.engine.bands
+
+    @property
+    def method(self) -> Method:
+        return self.recipe.method
+
+    @property
+    def setup(self) -> SceneSetup:
+        return self.recipe.setup
+
+    def with_notes(self, notes: Sequence[str]) -> "Result":
+        """Returns the same result with these notes before its own."""
+        return replace(self, fit_notes=(*notes, *self.fit_notes)) if notes else self
+
+    @cached_property
+    def _on_own_scene(self) -> "Result":
+        """A reused model's threshold is set on the scene that it was fitted on."""
+        assert self.source
+        return replace(self.source, recipe=self.source.recipe.changed(**self.method.listing))
 
     def __repr__(self) -> str:
         found = f"{self.flagged:,} pixels above {self.threshold:.6g}"
-        return f"<Result of {self.recipe.detector.name} on {self.cube.name!r}: {found}>"
+        return f"<Result of {self.method.detector.name} on {self.cube.name!r}: {found}>"
 
     def with_threshold(
         self,
@@ -70,39 +101,44 @@ class Result:
 
     def fields_for(self, score: float) -> dict[str, Any]:
         """The recipe's fields that move the threshold to this score, keeping the rule if it can get there."""
-        rule, rate = self.recipe.resolved_rule, None
+        if self.source:
+            return self._on_own_scene.fields_for(score)
+        rule = self.recipe.resolved_rule
+        rate = None
         if rule == "top-share":
             rate = count_above(self.ranked, score) / len(self.ranked)
         elif rule == "false-alarm" and self.held_out is not None:
-            rate = thresholds.supported_rate(self.held_out, score, self.recipe.delta)
+            rate = thresholds.supported_rate(self.held_out, score, self.method.delta)
         return (
-            {"rule": self.recipe.rule, "rate": rate}
+            {"rule": self.method.rule, "rate": rate}
             if rate and rate < 1
             else {"rule": "manual", "threshold": score}
         )
 
     @cached_property
     def rule_threshold(self) -> Threshold:
-        recipe = self.recipe
-        match recipe.resolved_rule:
+        if self.source:
+            return self._on_own_scene.rule_threshold
+        method = self.method
+        match self.recipe.resolved_rule:
             case "false-alarm":
                 assert self.held_out is not None
-                cut = thresholds.false_alarm_threshold(self.held_out, recipe.rate, recipe.delta)
+                cut = thresholds.false_alarm_threshold(self.held_out, method.rate, method.delta)
                 return (
                     cut
                     if cut.note or cut.score < self.ranked[-1]
                     else Threshold(cut.score, NOTHING_STANDS_OUT)
                 )
             case "top-share":
-                return thresholds.top_share_threshold(self.ranked, recipe.rate)
+                return thresholds.top_share_threshold(self.ranked, method.rate)
             case "boundary":
-                return thresholds.boundary_threshold(self.diagnostics, recipe.rate)
+                return thresholds.boundary_threshold(self.diagnostics, method.rate)
             case "farthest":
                 return Threshold(self.farthest)
             case "confidence":
-                return thresholds.confidence_threshold(self.farthest, self.diagnostics, recipe.delta)
-        assert recipe.threshold is not None
-        return Threshold(recipe.threshold)
+                return thresholds.confidence_threshold(self.farthest, self.diagnostics, method.delta)
+        assert method.threshold is not None
+        return Threshold(method.threshold)
 
     @property
     def threshold(self) -> float:
@@ -120,7 +156,7 @@ class Result:
 
     @cached_property
     def detections(self) -> Detections:
-        sizes = self.recipe.min_pixels, self.recipe.max_pixels
+        sizes = self.method.min_pixels, self.method.max_pixels
         return Detections(self.scores, self.mask, self.cube.georeference, *sizes)
 
     @property
@@ -158,7 +194,7 @@ class Result:
             "kkt_residual": found.kkt_residual,
             "duality_gap": found.duality_gap,
             "rounds": len(found.convergence) or None,
-            "mean_error_bound": found.mean_error_bound(self.recipe.delta),
+            "mean_error_bound": found.mean_error_bound(self.method.delta),
             "rademacher_complexity": found.rademacher_complexity,
         }
         return {name: value for name, value in figures.items() if value is not None}
@@ -167,7 +203,7 @@ class Result:
         """Plain data, ready for JSON."""
         weights = self.band_weights
         return {
-            "detector": self.recipe.detector.name,
+            "detector": self.method.detector.name,
             "settings": dict(self.settings),
             "bands_used": len(self.bands),
             "rule": self.recipe.resolved_rule,

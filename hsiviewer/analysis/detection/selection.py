@@ -1,5 +1,6 @@
-"""Which bands and pixels of a cube a recipe means."""
+"""Which bands and pixels of a cube a method and a setup mean."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,51 +9,48 @@ from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.memory import Memory
 from hsiviewer.analysis.detection.engine import Engine
 from hsiviewer.analysis.detection.training import NO_PIXELS, PixelSet, SceneTraining
-from hsiviewer.analysis.recipe.recipe import Recipe
+from hsiviewer.analysis.recipe.method import Method
+from hsiviewer.analysis.recipe.setup import SceneSetup
 from hsiviewer.errors import InputError
 from hsiviewer.imaging.cube import Cube
-from hsiviewer.imaging.region import Role, covered
+from hsiviewer.imaging.region import Region, Role, covered
 from hsiviewer.work import Work
 
 
-def chosen_bands(cube: Cube, recipe: Recipe) -> Array:
-    if recipe.bands is None:
-        return cube.good_bands
-    if recipe.bands and max(recipe.bands) >= cube.shape[2]:
-        raise InputError(
-            f"Band {max(recipe.bands) + 1} is past the last of {cube.name}; "
-            f"choose among its {cube.shape[2]} bands."
-        )
-    return np.setdiff1d(
-        np.array(recipe.bands, int), cube.dead_bands if recipe.keep_flagged else cube.bad_bands
-    )
+def engine_for(
+    cube: Cube, regions: Sequence[Region], bands: Array, work: Work, block_pixels: int | None = None
+) -> Engine:
+    """Returns what scores these bands of the cube, and knows which pixels may serve as background."""
+    valid = cube.valid_mask(bands, work)
+    usable = valid & ~covered(regions, "exclude", cube.shape) & ~covered(regions, "target", cube.shape)
+    return Engine(cube, bands, valid, usable, block_pixels)
 
 
 def reselect(
-    memory: Memory, cube: Cube, recipe: Recipe, work: Work, block_pixels: int | None
+    memory: Memory, cube: Cube, setup: SceneSetup, method: Method, work: Work, block_pixels: int | None
 ) -> SceneTraining:
-    """`select`, with all that earlier fits remember, unless the bands or regions have changed."""
-    detector, regions = recipe.detector, [(region.role, region.shapes) for region in recipe.regions]
-    needs = detector.needs_targets, detector.least_pixels
-    inputs = cube, regions, recipe.bands, recipe.keep_flagged, recipe.seed, needs, block_pixels
-    return replace(
-        memory.recall("selection", inputs, lambda: select(cube, recipe, work, block_pixels)), work=work
-    )
+    """Does `select`, with all that earlier fits remember, unless the bands or regions have changed."""
+    needs = method.detector.needs_targets, method.detector.least_pixels
+    inputs = cube, setup.scoring, method.scoring["bands"], method.seed, needs, block_pixels
+    training = memory.recall("selection", inputs, lambda: select(cube, setup, method, work, block_pixels))
+    return replace(training, work=work)
 
 
-def select(cube: Cube, recipe: Recipe, work: Work, block_pixels: int | None = None) -> SceneTraining:
-    """Everything that the detector could learn from, or an InputError if that is too little."""
-    detector, bands = recipe.detector, chosen_bands(cube, recipe)
+def select(
+    cube: Cube, setup: SceneSetup, method: Method, work: Work, block_pixels: int | None = None
+) -> SceneTraining:
+    """Returns everything that the detector could learn from. Raises InputError if that is too little."""
+    detector = method.detector
+    bands = method.bands_in(cube)
     if not len(bands):
         raise InputError(
             f"No chosen band of {cube.name} holds varying data; choose other bands, or another file."
         )
-    valid = cube.valid_mask(bands, work)
-    included = valid & ~covered(recipe.regions, "exclude", cube.shape)
-    usable = included & ~covered(recipe.regions, "target", cube.shape)
-    background = (
-        _drawn(recipe, "background", usable) if recipe.has("background") else PixelSet(np.flatnonzero(usable))
-    )
+    engine = engine_for(cube, setup.regions, bands, work, block_pixels)
+    if setup.has("background"):
+        background = _drawn(setup, "background", engine.usable)
+    else:
+        background = PixelSet(np.flatnonzero(engine.usable))
     if len(background) < detector.least_pixels:
         raise InputError(
             f"{detector.title} needs at least {detector.least_pixels} background pixels with data, and there "
@@ -60,20 +58,19 @@ def select(cube: Cube, recipe: Recipe, work: Work, block_pixels: int | None = No
         )
     target = NO_PIXELS
     if detector.needs_targets:
-        if not recipe.has("target"):
+        if not setup.has("target"):
             raise InputError(f"{detector.title} learns from examples; draw a target region on one.")
-        target = _drawn(recipe, "target", included)
-    learnt = _drawn(recipe, "learnt", usable) if recipe.has("learnt") else NO_PIXELS
-    engine = Engine(cube, bands, valid, usable, block_pixels)
-    return SceneTraining(engine, background, target, recipe.seed, work, learnt=learnt)
+        target = _drawn(setup, "target", engine.valid & ~covered(setup.regions, "exclude", cube.shape))
+    learnt = _drawn(setup, "learnt", engine.usable) if setup.has("learnt") else NO_PIXELS
+    return SceneTraining(engine, background, target, method.seed, work, learnt=learnt)
 
 
-def _drawn(recipe: Recipe, role: Role, allowed: Array) -> PixelSet:
+def _drawn(setup: SceneSetup, role: Role, allowed: Array) -> PixelSet:
     from scipy.ndimage import label
 
     areas, count = np.zeros(allowed.shape, np.int32), 0
     masks = [
-        (region, region.mask(allowed.shape) & allowed) for region in recipe.regions if region.role == role
+        (region, region.mask(allowed.shape) & allowed) for region in setup.regions if region.role == role
     ]
     # Small regions are numbered last, so that they keep their identity inside large ones.
     for region, mask in sorted(masks, key=lambda pair: -np.count_nonzero(pair[1])):

@@ -7,7 +7,7 @@ import numpy as np
 from hsiviewer.algorithms.detectors.parameters import Parameter, declared
 from hsiviewer.algorithms.memory import Memory
 from hsiviewer.analysis.detection.result import Result
-from hsiviewer.analysis.detection.run import detect
+from hsiviewer.analysis.detection.run import run
 from hsiviewer.errors import InputError
 from hsiviewer.work import Work
 
@@ -15,7 +15,7 @@ STEPS = 7
 
 
 def sweepable(result: Result) -> list[Parameter]:
-    detector = result.recipe.detector
+    detector = result.method.detector
     return [each for each in declared(type(detector)) if each.slider and detector.uses(each.name)]
 
 
@@ -24,7 +24,7 @@ def sweep_values(result: Result, parameter: Parameter) -> list[float]:
     span = parameter.slider
     assert span
     unit = result.settings[parameter.name] or 1 if span.relative else 1
-    high = result.recipe.detector.most(parameter.name, result.settings, len(result.bands)) or span.high
+    high = result.method.detector.most(parameter.name, result.settings, len(result.bands)) or span.high
     values = unit * (np.geomspace if span.log else np.linspace)(span.low, high, STEPS)
     if parameter.type is int:
         return sorted({round(value) | span.odd for value in values})
@@ -36,12 +36,12 @@ def sweep(
 ) -> Iterator[Result | InputError]:
     """The result's recipe run again with each value, or the reason why that value is not possible."""
     work, memory, recipe = work or Work(), Memory(), result.recipe
-    if recipe.rule == "manual":  # a score means nothing on another run's scale
+    if recipe.method.rule == "manual":  # a score means nothing on another run's scale
         recipe = recipe.changed(rule="auto")
     for index, value in enumerate(values):
-        progress = work.part(index / len(values), (index + 1) / len(values)).report
+        step = work.part(index / len(values), (index + 1) / len(values))
         try:
             changed = recipe.with_parameters(**{parameter: value})
-            yield detect(result.cube, changed, progress=progress, cancel=work.cancel, memory=memory)
+            yield run(result.cube, changed, step, memory=memory)
         except InputError as error:
             yield error

@@ -87,8 +87,7 @@ class Contents:
             self.work.check()
             name = f"Detection {found.rank} (row {found.row}, col {found.col})"
             spectra[name] = cube.spectrum(found.row, found.col)
-        # The regions of a reused model lie on another scene.
-        for region in () if result.recipe.reuse_model else result.recipe.regions:
+        for region in result.setup.regions:
             self.work.check()
             bands = np.union1d(cube.good_bands, result.bands)
             spectra[unused_name(f"{region.name} (mean)", spectra)] = summarize(cube, region, bands).mean

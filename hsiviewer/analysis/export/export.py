@@ -40,7 +40,7 @@ class Export:
 
 
 def _score_name(contents: Contents) -> str:
-    return f"{contents.result.recipe.detector.name} score"
+    return f"{contents.result.method.detector.name} score"
 
 
 def _scores_geotiff(path: Path, contents: Contents) -> None:
@@ -71,7 +71,7 @@ def _overlay_png(path: Path, contents: Contents) -> None:
 
     picture = contents.picture
     if contents.legend:
-        picture = Legend.of(contents.overlay, contents.result.recipe.detector.title).below(picture)
+        picture = Legend.of(contents.overlay, contents.result.method.detector.title).below(picture)
     Image.fromarray(picture).save(path, "PNG", compress_level=1)
 
 
@@ -199,16 +199,5 @@ def _outputs(folder: Path, kinds: Iterable[Export]) -> list[Path]:
 def _stale(folder: Path, written: list[Path], inputs: Sequence[Path]) -> list[Path]:
     """What an earlier export left that would pass for part of this one."""
     others = [path for path in _outputs(folder, EXPORTS.values()) if path not in written]
-    if (folder / MANIFEST.name).exists():
-        ours = MANIFEST.untouched(folder, [path.name for path in others])
-    else:
-        ours = [path for path in _first_release_export(folder) if path in others]
+    ours = MANIFEST.untouched(folder, [path.name for path in others])
     return [path for path in ours if not is_among(path, inputs)]
-
-
-def _first_release_export(folder: Path) -> list[Path]:
-    """Version 0.1 kept no manifest. It wrote the default kinds, and the recipe last."""
-    files = _outputs(folder, (kind for kind in EXPORTS.values() if kind.default))
-    if not all(path.is_file() for path in files if path.suffix != ".gpkg"):
-        return []
-    return [path for path in files if path.is_file() and path.stat().st_mtime <= files[-1].stat().st_mtime]

@@ -37,7 +37,7 @@ def write_report(path: Path, contents: Contents) -> None:
         cube=result.cube,
         version=__version__,
         picture=_picture(contents),
-        legend=Legend.of(contents.overlay, result.recipe.detector.title),
+        legend=Legend.of(contents.overlay, result.method.detector.title),
         cards=_cards(contents),
         most_markers=MOST_MARKERS,
         rows=[_row(contents, index) for index in contents.foremost(MOST_ROWS)],
@@ -87,8 +87,8 @@ def _cards(contents: Contents) -> list[dict[str, Any]]:
 def _usual_spectrum(result: Result) -> Array:
     """The mean of the background: of the drawn regions, or else of the scene."""
     cube, ground = result.cube, ~np.isnan(result.scores)
-    if result.recipe.has("background") and not result.recipe.reuse_model:
-        ground &= covered(result.recipe.regions, "background", cube.shape)
+    if result.setup.has("background"):
+        ground &= covered(result.setup.regions, "background", cube.shape)
     usual = np.full(cube.shape[2], np.nan)
     pixels = thinned(np.flatnonzero(ground), USUAL_SAMPLE)
     usual[result.bands] = cube.gather(pixels, result.bands).mean(axis=0, dtype=float)

@@ -11,6 +11,7 @@ from pydantic import (
     model_validator,
 )
 
+from hsiviewer.analysis.project.migration import project_from_format_1
 from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.analysis.recipe.scene import found_path, relative_path
 from hsiviewer.analysis.recipe.versioned import Frozen, Versioned
@@ -62,6 +63,9 @@ class Project(Versioned):
     """Paths are absolute here, and relative to the project in its file."""
 
     noun = "project"
+    migrations = (project_from_format_1,)
+
+    format: int = 2
 
     cube: Path | None  # None is the demo scene
     variable: str | None = None
@@ -93,18 +97,25 @@ class Project(Versioned):
         if cube.shape != self.shape:
             found, wanted = (" × ".join(map(str, shape)) for shape in (cube.shape, self.shape))
             raise MovedCube(f"{cube.name} is {found}, and the project's cube was {wanted}; find that cube.")
-        return cube.mended(self.recipe.mends)
+        return cube.mended(self.recipe.setup.mends)
 
     def to_json(self, folder: Path) -> str:
-        runs = tuple(run.model_copy(update={"recipe": run.recipe.changed(scene=None)}) for run in self.runs)
-        portable = self.model_copy(update={"recipe": self.recipe.changed(scene=None), "runs": runs})
+        runs = tuple(
+            run.model_copy(update={"recipe": run.recipe.changed(scene=None).relative_to(folder)})
+            for run in self.runs
+        )
+        portable = self.model_copy(
+            update={"recipe": self.recipe.changed(scene=None).relative_to(folder), "runs": runs}
+        )
         return (
             portable._with_paths(lambda file: Path(relative_path(file, folder))).model_dump_json(indent=2)
             + "\n"
         )
 
     def found_from(self, folder: Path) -> Self:
-        return self._with_paths(lambda file: found_path(file, folder))
+        runs = tuple(run.changed(recipe=run.recipe.found_from(folder)) for run in self.runs)
+        found = self.model_copy(update={"recipe": self.recipe.found_from(folder), "runs": runs})
+        return found._with_paths(lambda file: found_path(file, folder))
 
     def _with_paths(self, change: Callable[[Path], Path]) -> Self:
         paths = {name: getattr(self, name) for name in ("cube", "library", "copy_of")}

@@ -16,18 +16,19 @@ from hsiviewer.imaging.region import Region
 from hsiviewer.imaging.shapes import Rectangle
 
 OUT = "results"
-PLAIN_FIELDS = ("local_tile", "seed", "rule", "rate", "delta", "threshold", "min_pixels", "max_pixels")
 
 
 def needs_recipe_file(result: Result) -> bool:
     """Whether the text refers to a recipe file, which the caller must then save."""
-    recipe, mends = result.recipe, result.recipe.mends
-    if recipe.keep_flagged or recipe.reuse_model or mends.masked or mends.wavelengths:
+    recipe = result.recipe
+    mends = recipe.setup.mends
+    bands = recipe.method.bands
+    if (bands and bands.keep_flagged) or recipe.fitted_on or mends.masked or mends.wavelengths:
         return True
     if _has_demo_regions(result):
         return False
     # The demo scene brings its own regions, which no flag takes away.
-    return not result.cube.files or not all(map(_edges, recipe.regions))
+    return not result.cube.files or not all(map(_edges, recipe.setup.regions))
 
 
 def as_command(result: Result, recipe_file: Path) -> str:
@@ -37,13 +38,16 @@ def as_command(result: Result, recipe_file: Path) -> str:
     if needs_recipe_file(result):
         flags.append(("recipe", recipe_file.absolute()))
     else:
-        flags += [("detector", recipe.detector.name), *_arguments(recipe).items()]
+        flags += [("detector", recipe.method.detector.name), *_arguments(recipe).items()]
         flags += [(role, "{}:{},{}:{}".format(*edges)) for role, edges in _rectangles(result)]
-        lists = {"bands": recipe.bands, "bad_bands": recipe.mends.bad_bands}
+        lists = {
+            "bands": recipe.method.bands and recipe.method.bands.indexes,
+            "bad_bands": recipe.setup.mends.bad_bands,
+        }
         flags += [
             (name, band_ranges(sorted(set(bands))).replace(" ", "")) for name, bands in lists.items() if bands
         ]
-        flags += [] if recipe.mends.no_data is None else [("no_data", recipe.mends.no_data)]
+        flags += [] if recipe.setup.mends.no_data is None else [("no_data", recipe.setup.mends.no_data)]
     for name, value in [*flags, ("out", OUT)]:
         words += [flag(name), "auto" if value is None else str(value)]
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
@@ -58,10 +62,14 @@ def as_python(result: Result, recipe_file: Path) -> str:
     if needs_recipe_file(result):
         arguments = [f"hsiviewer.Recipe.load({str(recipe_file.absolute())!r})"]
     else:
-        if mends := recipe.mends.model_dump(exclude_defaults=True):
+        if mends := recipe.setup.mends.model_dump(exclude_defaults=True):
             lines.append(f"cube = cube.mended(hsiviewer.Mends({', '.join(_keywords(mends))}))")
-        bands = {} if recipe.bands is None else {"bands": list(recipe.bands)}
-        arguments = [repr(recipe.detector.name), *_keywords(_arguments(recipe) | bands), *_areas(result)]
+        bands = {} if recipe.method.bands is None else {"bands": list(recipe.method.bands.indexes)}
+        arguments = [
+            repr(recipe.method.detector.name),
+            *_keywords(_arguments(recipe) | bands),
+            *_areas(result),
+        ]
     lines += ["result = hsiviewer.detect(", *(f"    {argument}," for argument in ["cube", *arguments]), ")"]
     return "\n".join(["import hsiviewer", "", *lines, f"hsiviewer.export(result, {OUT!r})", ""])
 
@@ -79,14 +87,14 @@ def _source(cube: Cube) -> str | None:
 
 def _arguments(recipe: Recipe) -> dict[str, Any]:
     """Those that are not at their defaults."""
-    fields = recipe.model_dump(include=set(PLAIN_FIELDS), exclude_defaults=True)
-    if recipe.rule != "manual":
+    fields = recipe.method.model_dump(exclude={"detector", "bands"}, exclude_defaults=True)
+    if recipe.method.rule != "manual":
         fields.pop("threshold", None)  # left from an earlier rule, it would bring that rule back
-    return recipe.detector.model_dump(exclude_defaults=True) | fields
+    return recipe.method.detector.model_dump(exclude_defaults=True) | fields
 
 
 def _has_demo_regions(result: Result) -> bool:
-    return not result.cube.files and result.recipe.regions == DEMO_REGIONS
+    return not result.cube.files and result.setup.regions == DEMO_REGIONS
 
 
 def _edges(region: Region) -> tuple[int, ...] | None:
@@ -99,7 +107,7 @@ def _edges(region: Region) -> tuple[int, ...] | None:
 
 
 def _rectangles(result: Result) -> list[tuple[str, tuple[int, ...]]]:
-    regions = () if _has_demo_regions(result) else result.recipe.regions
+    regions = () if _has_demo_regions(result) else result.setup.regions
     return [(region.role, edges) for region in regions if (edges := _edges(region))]
 
 

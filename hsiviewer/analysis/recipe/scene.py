@@ -28,7 +28,7 @@ class Scene(Frozen):
     geotransform: tuple[float, float, float, float, float, float] | None = None
     # A code or WKT only: GDAL would take anything else for a file or an address to read it from.
     crs: Annotated[str, Field(pattern=r"^\w+(:\w+$|\s*\[)")] | None = None
-    wavelengths: tuple[float, ...] | None = None  # nm; kept only if the recipe refers to bands by number
+    wavelengths: tuple[float, ...] | None = None  # nm; kept only if bands are marked as bad by number
 
     @field_serializer("path", when_used="json-unless-none")
     def _for_any_system(self, path: Path) -> str:

@@ -1,13 +1,16 @@
 """A JSON file that states its format, as recipes and projects do. Reading one runs no code."""
 
+import json
 import os
 from abc import abstractmethod
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from hsiviewer.algorithms.detectors.parameters import plain
+from hsiviewer.analysis.recipe.migration import Fields
 from hsiviewer.errors import InputError
 from hsiviewer.formats.writing.files import staged
 
@@ -15,47 +18,72 @@ from hsiviewer.formats.writing.files import staged
 class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
+    def changed(self, **fields: Any) -> Self:
+        """Returns a copy with these fields changed. Raises InputError if a value is not allowed."""
+        try:
+            return self.model_validate(dict(self) | fields)
+        except ValidationError as error:
+            raise plain(error) from None
+
 
 class Versioned(Frozen):
     noun: ClassVar[str]
+    migrations: ClassVar[tuple[Callable[[Fields], Fields], ...]]  # from format 1 to 2, from 2 to 3, and so on
 
-    format: int = 1
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_format(cls, fields: Any) -> Any:
-        """Before the fields are read, since a later format may have others."""
-        known = cls.model_fields["format"].default
-        if isinstance(fields, dict) and (number := fields.get("format", known)) != known:
-            raise ValueError(
-                f"It is in format {number}, and this version reads format {known}; update HSI Viewer."
-            )
-        return fields
+    format: int
 
     @abstractmethod
     def to_json(self, folder: Path) -> str:
-        """With paths that lead from `folder`."""
+        """Returns the text of a file in `folder`, with paths that lead from there."""
 
     @abstractmethod
     def found_from(self, folder: Path) -> Self:
-        """With those paths made absolute again."""
+        """Returns a copy with those paths made absolute again."""
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """The file is replaced whole, or not at all."""
+        """Writes the file. An earlier one is replaced whole, or not at all."""
         file = Path(path)
         with staged(file.parent) as scratch:
             (scratch / file.name).write_text(self.to_json(file.parent), "utf-8")
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Reads a file that this release or any earlier one saved."""
         file = Path(path)
         try:
-            return cls.model_validate_json(file.read_text("utf-8-sig", errors="replace")).found_from(
-                file.parent
-            )
+            return cls.from_json(file.read_text("utf-8-sig", errors="replace")).found_from(file.parent)
         except OSError as error:
             raise InputError(
                 f"{file} cannot be read ({error.strerror}); check the name and the folder."
             ) from None
+        except InputError as error:
+            raise InputError(f"{file.name} is not a usable {cls.noun}: {error}") from None
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        """Reads the text of a file, and leaves its paths as they are written."""
+        try:
+            fields = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"Invalid JSON: {error}; correct it, or save it again.") from None
+        try:
+            return cls.model_validate(cls._migrated(fields) if isinstance(fields, dict) else fields)
         except ValidationError as error:
-            raise InputError(f"{file.name} is not a usable {cls.noun}: {plain(error)}") from None
+            raise plain(error) from None
+
+    @classmethod
+    def _migrated(cls, fields: Fields) -> Fields:
+        newest = len(cls.migrations) + 1
+        stated = str(fields.get("format", 1)).removesuffix(".0")
+        if not stated.isdecimal() or len(stated) > 9 or not int(stated):
+            raise InputError(f"Its format is {stated!r:.40}, and must be a whole number from 1; correct it.")
+        if int(stated) > newest:
+            raise InputError(
+                f"It is in format {stated}, and this version reads up to format {newest}; update HSI Viewer."
+            )
+        try:
+            for migrate in cls.migrations[int(stated) - 1 :]:
+                fields = migrate(fields)
+        except (AttributeError, LookupError, TypeError):
+            raise InputError(f"Its fields are not those of format {stated}; save it again.") from None
+        return fields | {"format": newest}

@@ -46,7 +46,7 @@ class Explainer:
         wavelengths = result.bands if cube.wavelengths is None else cube.wavelengths[result.bands]
         self._order = np.argsort(wavelengths, kind="stable")  # overlapping spectrometers step backwards
         self._ordinary = result.scores <= result.ranked[int(0.98 * (len(result.ranked) - 1))]
-        drawn = self._ordinary & covered(result.recipe.regions, "background", cube.shape)
+        drawn = self._ordinary & covered(result.setup.regions, "background", cube.shape)
         pixels = np.flatnonzero(drawn if drawn.any() else self._ordinary)
         self._scattered = cube.gather(pixels[:: -(-len(pixels) // SCATTERED)], result.bands)
 

@@ -111,8 +111,8 @@ class Annotations:
                 max(2, zoom / 2),
                 square=True,
             )
-        if marks.background_check and runner.check:
-            outliers = on_screen(*np.divmod(runner.check.outlier_pixels, width), MOST_MARKERS)
+        if marks.background_check and runner.checker.check:
+            outliers = on_screen(*np.divmod(runner.checker.check.outlier_pixels, width), MOST_MARKERS)
             mark(outliers, QColor("#ff5c5c"), max(3, zoom / 2), square=True)
         if marks.circles and detections:
             found = detections.columns

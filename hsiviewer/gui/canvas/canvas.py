@@ -62,7 +62,8 @@ class Canvas(pg.GraphicsView):
             self._display.image_changed,
             self._display.style_changed,
             self._runner.overlay_changed,
-            self._runner.findings_changed,
+            self._runner.lister.changed,
+            self._runner.checker.changed,
             workspace.comparer.changed,
             workspace.evaluator.changed,
         ):
@@ -160,7 +161,7 @@ class Canvas(pg.GraphicsView):
         self._display.view, self._display.fitting_zoom = self._cells(1), self._fitting_zoom()
         pixels = 1 / (self.zoom * self.devicePixelRatioF())  # of the image, behind one of the screen
         step = max(1, int(pixels))
-        cells, image, check = self._cells(step), self._display.image, self._runner.check
+        cells, image, check = self._cells(step), self._display.image, self._runner.checker.check
         self._place(self.base, None if image is None else image[::step, ::step][cells], cells, step)
         shaded = (
             check.unrepresented[::step, ::step][cells]

@@ -22,7 +22,7 @@ class Pane(NamedTuple):
 def panes(workspace: Workspace, area: QRectF) -> list[Pane]:
     runner, comparer, history = workspace.runner, workspace.comparer, workspace.history
     stale = STALE if runner.stale and not runner.scoring.busy else ""
-    current = Pane(QRectF(area), runner.overlay, runner.detections, stale)
+    current = Pane(QRectF(area), runner.overlay, runner.lister.detections, stale)
     if comparer.comparison is None:
         return [current]
     first, second = (

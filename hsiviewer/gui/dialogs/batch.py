@@ -111,7 +111,7 @@ class BatchDialog(Dialog):
         self._redraw()
 
     def _list_recipes(self) -> None:
-        current = f"The window's settings ({self._workspace.document.recipe.detector.title})"
+        current = f"The window's settings ({self._workspace.document.recipe.method.detector.title})"
         loaded = {LOADED: self._loaded[0]} if self._loaded else {}
         self.recipe.set_options({CURRENT: current, **loaded, LOAD: "Load a recipe…"})
         self.recipe.show_value(LOADED if loaded else CURRENT)

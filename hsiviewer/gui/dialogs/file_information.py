@@ -132,7 +132,7 @@ class FileInformation(Dialog):
 
 def _mend(workspace: Workspace, **fields: Any) -> None:
     try:
-        mends = Mends.model_validate(dict(workspace.document.recipe.mends) | fields)
+        mends = Mends.model_validate(dict(workspace.document.recipe.setup.mends) | fields)
     except ValidationError as error:
         raise plain(error) from None
     workspace.mend(mends)

@@ -41,7 +41,7 @@ class SweepDialog(Dialog):
         self._workspace, self._result, self._lane = workspace, result, workspace.runner.sweeping
         self._parameters = {parameter.name: parameter for parameter in sweepable(result)}
         self._values: list[float] = []
-        labels = {name: result.recipe.detector.label(name) for name in self._parameters}
+        labels = {name: result.method.detector.label(name) for name in self._parameters}
         self.parameter = named(
             Choice(labels, "The other settings stay as they were in this run.", self._start), "Parameter"
         )
@@ -54,7 +54,7 @@ class SweepDialog(Dialog):
             tile.setFixedSize(side + 12, side + 3 * self.fontMetrics().height() + 18)
             tile.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
             tile.clicked.connect(partial(self._use, index))
-        top = row(label(f"{result.recipe.detector.title}:"), self.parameter, None)
+        top = row(label(f"{result.method.detector.title}:"), self.parameter, None)
         bottom = row(
             label("Choose a picture to use its value.", hint=True),
             None,

@@ -151,16 +151,20 @@ class DetectionsPanel(QWidget):
         recipe = self._document.recipe
         if field == "min_pixels":
             self._document.set(
-                min_pixels=pixels, max_pixels=recipe.max_pixels and max(pixels, recipe.max_pixels)
+                min_pixels=pixels,
+                max_pixels=recipe.method.max_pixels and max(pixels, recipe.method.max_pixels),
             )
         else:
             self._document.set(
-                max_pixels=pixels or None, min_pixels=min(recipe.min_pixels, pixels or 999_999)
+                max_pixels=pixels or None, min_pixels=min(recipe.method.min_pixels, pixels or 999_999)
             )
 
     def _show_sizes(self) -> None:
         recipe = self._document.recipe
-        for box, pixels in ((self.smallest, recipe.min_pixels), (self.largest, recipe.max_pixels or 0)):
+        for box, pixels in (
+            (self.smallest, recipe.method.min_pixels),
+            (self.largest, recipe.method.max_pixels or 0),
+        ):
             with QSignalBlocker(box):
                 box.setValue(min(pixels, box.maximum()))
 

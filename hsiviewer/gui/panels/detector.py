@@ -42,8 +42,14 @@ class DetectorPanel(QWidget):
             "Run", "Score the scene (Ctrl+R), or stop the run (Esc).", self._run_or_cancel, "primary"
         )
         self.live = check_box(
-            "Live", "After the first run, run again whenever something changes.", self._runner.set_live
+            "Live", "After the first run, run again whenever something changes.", self._runner.live.switch
         )
+        self.refit = button(
+            "Fit on this scene",
+            "Stop reusing the model of another scene, and learn from this one.",
+            lambda: self._document.edit("Fit on this scene", fitted_on=None),
+        )
+        self._reuse = Notice(self.refit)
         self._scroll = scrolling(None)
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         controls = row(self.run, self.live, None, self._status)
@@ -52,6 +58,7 @@ class DetectorPanel(QWidget):
                 named(self.choice, "Detector"),
                 self._advice,
                 self._scroll,
+                self._reuse,
                 self.notice,
                 controls,
                 margin=MARGIN,
@@ -65,7 +72,7 @@ class DetectorPanel(QWidget):
     def _build_form(self) -> None:
         self._layout, page = form({}), QWidget()
         self.parameters = ParameterForm(
-            self._layout, type(self._document.recipe.detector), self._set_parameter
+            self._layout, type(self._document.recipe.method.detector), self._set_parameter
         )
         self.local = check_box(
             "Train locally",
@@ -104,25 +111,27 @@ class DetectorPanel(QWidget):
 
     def _redraw(self) -> None:
         recipe, result = self._document.recipe, self._runner.result
-        detector = recipe.detector
+        detector = recipe.method.detector
         if type(detector) is not self.parameters.kind:
             self._build_form()
         self.choice.show_value(detector.name)
         self._advice.setText(detector.advice)
-        settings = result.settings if result and result.recipe.detector.name == detector.name else {}
+        source = recipe.fitted_on and recipe.fitted_on.scene
+        self._reuse.say(f"The model of {source.name} is reused." if source else "")
+        settings = result.settings if result and result.method.detector.name == detector.name else {}
         self.parameters.redraw(
             detector, {k: v for k, v in settings.items() if v is not None}, len(self._document.bands)
         )
         self._layout.setRowVisible(self.tile, detector.trained)
-        self.local.setChecked(recipe.local_tile is not None)
-        self.tile.setEnabled(recipe.local_tile is not None)
-        self.tile.show_value(recipe.local_tile or USUAL_TILE)
+        self.local.setChecked(recipe.method.local_tile is not None)
+        self.tile.setEnabled(recipe.method.local_tile is not None)
+        self.tile.show_value(recipe.method.local_tile or USUAL_TILE)
         self._redraw_state()
 
     def _redraw_state(self) -> None:
         runner, busy = self._runner, self._runner.scoring.busy
         self.run.setText("Cancel" if busy else "Run")
-        self.live.setChecked(runner.live)
+        self.live.setChecked(runner.live.on)
         finished = "Stale" if runner.stale else f"Done in {runner.seconds:.2g} s" if runner.result else ""
         self._status.setText(f"Running, {runner.scoring.progress:.0%}" if busy else finished)
         if problem := self._rejected or runner.problem:

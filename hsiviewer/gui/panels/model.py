@@ -47,7 +47,9 @@ class ModelPanel(QWidget):
             lambda on: self._display.set_marks(background_check=on),
         )
         self.exclude = button(
-            "Exclude outliers", "Make an excluded region of the outliers.", self._runner.exclude_outliers
+            "Exclude outliers",
+            "Make an excluded region of the outliers.",
+            self._runner.checker.exclude_outliers,
         )
         self.keep = button(
             "Keep chosen bands",
@@ -71,7 +73,7 @@ class ModelPanel(QWidget):
             layout.setStretchFactor(plot, stretch)
         self.setLayout(layout)
         self._runner.scored.connect(self._draw_plots)
-        for signal in (self._runner.scored, self._runner.findings_changed, self._document.changed):
+        for signal in (self._runner.scored, self._runner.checker.changed, self._document.changed):
             signal.connect(self._redraw)
 
     def _drag_floor(self, position: float) -> None:
@@ -82,7 +84,11 @@ class ModelPanel(QWidget):
         self._document.keep_bands(self._runner.result.chosen_bands)
 
     def _redraw(self) -> None:
-        result, check, detector = self._runner.result, self._runner.check, self._document.recipe.detector
+        result, check, detector = (
+            self._runner.result,
+            self._runner.checker.check,
+            self._document.recipe.method.detector,
+        )
         figures = result.figures() if result else {}
         self._names.setText("\n".join(FIGURE_LABELS[name] for name in figures) or "Press Run to fit a model.")
         self.figures.setText(
@@ -94,7 +100,7 @@ class ModelPanel(QWidget):
         self.support.setVisible("support_vectors" in figures)
         self.check.setVisible(result is not None)
         self.check.setEnabled(check is not None)
-        self.exclude.setVisible(self._runner.outlier_count > 0)
+        self.exclude.setVisible(self._runner.checker.outlier_count > 0)
         if check:
             self.verdict.setText(
                 f"{counted(len(check.outlier_pixels), 'outlier')} inside; "
@@ -103,7 +109,7 @@ class ModelPanel(QWidget):
         else:
             self.verdict.setText("It needs background regions." if result and result.held_out is None else "")
         # Local RX's floor is a ridge, and no line among these eigenvalues.
-        same = result is not None and result.recipe.detector.name == detector.name and detector.trained
+        same = result is not None and result.method.detector.name == detector.name and detector.trained
         floor = getattr(detector, "eigen_floor", None) if same else None
         self.floor.setVisible(floor is not None)
         if floor and not self.floor.moving:

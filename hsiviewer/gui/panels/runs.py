@@ -156,9 +156,9 @@ class RunsPanel(QWidget):
         )
         recipe, (both, only_first, only_second) = comparison.first.recipe, comparison.counts()
         rate = (
-            f"At a false-alarm rate of {recipe.rate:.2g}"
-            if recipe.rule == "false-alarm"
-            else f"In the top {100 * recipe.rate:.2g}%"
+            f"At a false-alarm rate of {recipe.method.rate:.2g}"
+            if recipe.method.rule == "false-alarm"
+            else f"In the top {100 * recipe.method.rate:.2g}%"
         )
         self.summary.setAlignment(Qt.AlignmentFlag.AlignLeft)
         self.summary.setText(

@@ -126,9 +126,7 @@ class SpectrumPanel(QWidget):
 
     def _follow_recipe(self) -> None:
         recipe = self._document.recipe
-        if (
-            state := (self._document.cube, recipe.regions, recipe.bands, recipe.keep_flagged)
-        ) != self._drawn_for:
+        if (state := (self._document.cube, recipe.setup.regions, recipe.method.bands)) != self._drawn_for:
             self._drawn_for = state
             self._redraw()
 
@@ -170,7 +168,7 @@ class SpectrumPanel(QWidget):
             f"Row {probes[-1].row}, col {probes[-1].col}" if probes else "Click the image for a spectrum."
         )
         self.drop_water.setEnabled(bool(len(document.water_bands())))
-        self.reset.setEnabled(document.recipe.bands is not None)
+        self.reset.setEnabled(document.recipe.method.bands is not None)
         self._clear.setEnabled(bool(probes))
 
     def _legible(self, name: str) -> QColor:

@@ -73,7 +73,7 @@ class ThresholdPanel(QWidget):
         self.exclude = button(
             "Exclude outliers",
             "Oddities inside the background regions are holding the threshold up.",
-            self._runner.exclude_outliers,
+            self._runner.checker.exclude_outliers,
         )
         layout = column(
             self._form, self.plot, self.count, self.notice, self.offer, self.exclude, margin=MARGIN
@@ -83,7 +83,12 @@ class ThresholdPanel(QWidget):
         for name, field in self.fields.items():
             field.edited.connect(partial(self._set, name))
         self._runner.scored.connect(self._draw_histogram)
-        for signal in (self._document.changed, self._runner.scored, self._runner.findings_changed):
+        for signal in (
+            self._document.changed,
+            self._runner.scored,
+            self._runner.lister.changed,
+            self._runner.checker.changed,
+        ):
             signal.connect(self._redraw)
 
     def _choose(self, rule: str) -> None:
@@ -144,7 +149,11 @@ class ThresholdPanel(QWidget):
         self.line.setBounds((edges[0], edges[-1]))
 
     def _redraw(self) -> None:
-        recipe, result, detections = self._document.recipe, self._runner.result, self._runner.detections
+        recipe, result, detections = (
+            self._document.recipe,
+            self._runner.result,
+            self._runner.lister.detections,
+        )
         rule = recipe.resolved_rule
         self.rule.set_options({name: RULES[name] for name in recipe.rules})
         self.rule.show_value(rule)
@@ -156,17 +165,19 @@ class ThresholdPanel(QWidget):
         }
         self._captions["rate"].setText("Share" if rule == "top-share" else "Rate")
         for name, field in self.fields.items():
-            field.show_value(getattr(recipe, name))
+            field.show_value(getattr(recipe.method, name))
             if self._dragged_from is None:  # rows that came and went would move the plot under the mouse
                 self._form.setRowVisible(field, shown[name])
         unreachable = result is not None and math.isinf(result.threshold)
         self.line.setVisible(result is not None)
         self.offer.setVisible(unreachable)
-        self.offer.setText("Use the false-alarm rule" if recipe.has("background") else "Use the top percent")
+        self.offer.setText(
+            "Use the false-alarm rule" if recipe.setup.has("background") else "Use the top percent"
+        )
         if self._dragged_from is None:
             self.notice.say(result.rule_threshold.note if result else "", "warning")
             # Rare ground counts as outliers too, so this is advice only when nothing else is found.
-            outliers, check = self._runner.outlier_count, self._runner.check
+            outliers, check = self._runner.checker.outlier_count, self._runner.checker.check
             barren = result is not None and check is not None and check.highest_elsewhere <= result.threshold
             self.exclude.setVisible(rule == "false-alarm" and barren and outliers > 0)
             self.exclude.setText(f"Exclude {counted(outliers, 'outlier')} from the background")

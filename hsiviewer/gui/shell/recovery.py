@@ -39,7 +39,11 @@ class Recovery(Notice):
             self.say("")
             return
         work, when = self._offered.project, time.strftime("%d %b, %H:%M", time.localtime(self._offered.time))
-        counts = {"region": len(work.recipe.regions), "run": len(work.runs), "verdict": len(work.reviews)}
+        counts = {
+            "region": len(work.recipe.setup.regions),
+            "run": len(work.runs),
+            "verdict": len(work.reviews),
+        }
         held = ", ".join(counted(count, noun) for noun, count in counts.items() if count) or "its settings"
         name = work.cube.name if work.cube else "the demo"
         self.say(f"Unsaved work on {name} was kept from {when}: {held}.", "warning")

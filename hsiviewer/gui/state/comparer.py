@@ -6,7 +6,7 @@ from PyQt6.QtCore import QObject, pyqtSignal
 
 from hsiviewer.analysis.assessment.comparison import Comparison, compare
 from hsiviewer.analysis.detection.result import Result
-from hsiviewer.analysis.detection.run import detect
+from hsiviewer.analysis.detection.run import run
 from hsiviewer.gui.state.document import Document
 from hsiviewer.gui.state.history import History
 from hsiviewer.gui.state.jobs import JobQueue, Post
@@ -55,9 +55,7 @@ class Comparer(QObject):
 
         def work_out(work: Work, _: Post) -> tuple[Result, Comparison, list[ScoreImage]]:
             recipe = earlier.recipe
-            other = known or detect(
-                source.mended(recipe.mends), recipe, progress=work.progress, cancel=work.cancel
-            )
+            other = known or run(source.mended(recipe.setup.mends), recipe, work)
             images = [
                 next((image for image in drawn if image.scores is result.scores), None)
                 or ScoreImage(result.scores, result.ranked)

@@ -10,8 +10,8 @@ from PyQt6.QtGui import QUndoCommand, QUndoStack
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.detectors import Detector, make_detector
-from hsiviewer.analysis.detection.selection import chosen_bands
 from hsiviewer.analysis.project.project import Project, Truth
+from hsiviewer.analysis.recipe.bands import Bands
 from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.analysis.review.review import Review
 from hsiviewer.imaging.cube import Cube
@@ -68,35 +68,53 @@ class Document(QObject):
         if recipe.resolved_rule not in recipe.rules:
             recipe = recipe.changed(rule="auto")
         if recipe != self.recipe:
-            before, self.recipe, self.cube = self.cube, recipe, self._mended.get(recipe.mends, self.cube)
+            before, self.recipe, self.cube = (
+                self.cube,
+                recipe,
+                self._mended.get(recipe.setup.mends, self.cube),
+            )
             if self.cube is not before:
                 self.cube_changed.emit()
             self.changed.emit()
 
     def edit(self, text: str, **fields: Any) -> None:
         """The same, as one step that can be undone."""
-        before = {name: getattr(self.recipe, name) for name in fields}
-        if self.recipe.changed(**fields) != self.recipe:
-            self.history.push(_Edit(text, partial(self.set, **fields), partial(self.set, **before)))
+        before = self.recipe.fields
+        # Only what changed is undone, or an undo would also take back the tuning that came after it.
+        after = {
+            name: value
+            for name, value in self.recipe.changed(**fields).fields.items()
+            if value != before[name]
+        }
+        if after:
+            self.history.push(
+                _Edit(text, partial(self._swap, before, after), partial(self._swap, after, before))
+            )
+
+    def _swap(self, old: dict[str, Any], new: dict[str, Any]) -> None:
+        """Applies one side of an edit. The other keeps what is replaced, so that no tuning is lost."""
+        names = old.keys() & new.keys()
+        old.update({name: self.recipe.fields[name] for name in names})
+        self.set(**{name: new[name] for name in names})
 
     def adopt(self, text: str, recipe: Recipe, cube: Cube) -> None:
         """Take a whole recipe. `cube` is this scene under its mends, scanned."""
-        chosen_bands(cube, recipe)  # refuses bands that this cube lacks
-        self._mended[recipe.mends] = cube
+        recipe.method.bands_in(cube)  # refuses bands that this cube lacks
+        self._mended[recipe.setup.mends] = cube
         self.edit(text, **dict(recipe))
 
     def choose_detector(self, name: str) -> None:
-        self._tuned[self.recipe.detector.name] = self.recipe.detector
+        self._tuned[self.recipe.method.detector.name] = self.recipe.method.detector
         self.set(**dict(self.recipe.with_detector(self._tuned.get(name) or make_detector(name))))
 
     def set_parameter(self, name: str, value: Any) -> None:
-        self.set(detector=self.recipe.with_parameters(**{name: value}).detector)
+        self.set(detector=self.recipe.with_parameters(**{name: value}).method.detector)
 
     # Regions
 
     @property
     def regions(self) -> tuple[Region, ...]:
-        return self.recipe.regions
+        return self.recipe.setup.regions
 
     @property
     def selected(self) -> int | None:
@@ -181,19 +199,21 @@ class Document(QObject):
 
     @property
     def bands(self) -> Array:
-        return chosen_bands(self.cube, self.recipe) if self.cube else np.empty(0, int)
+        return self.recipe.method.bands_in(self.cube) if self.cube else np.empty(0, int)
 
     def use_bands(self, text: str, bands: Array | None) -> None:
         """None goes back to all good bands."""
-        self.edit(text, bands=None if bands is None else bands.tolist(), keep_flagged=bands is not None)
+        self.edit(
+            text, bands=None if bands is None else Bands(indexes=tuple(bands.tolist()), keep_flagged=True)
+        )
 
     def keep_bands(self, bands: list[int]) -> None:
         """Use only the bands that a detector chose. Its budget no longer fits them, so it turns automatic."""
-        detector = self.recipe.detector
+        detector = self.recipe.method.detector
         if getattr(detector, "budget", None):
-            detector = self.recipe.with_parameters(budget=None).detector
-        fields = {} if detector is self.recipe.detector else {"detector": detector}
-        self.edit("Keep chosen bands", bands=bands, keep_flagged=True, **fields)
+            detector = self.recipe.with_parameters(budget=None).method.detector
+        fields = {} if detector is self.recipe.method.detector else {"detector": detector}
+        self.edit("Keep chosen bands", bands=Bands(indexes=tuple(bands), keep_flagged=True), **fields)
 
     def toggle_bands(self, bands: Array) -> None:
         """Off if most of them are on, else on."""

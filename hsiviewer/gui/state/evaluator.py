@@ -27,7 +27,7 @@ class Evaluator(QObject):
         self.problem = ""
         self._source: object = None
         self._evaluated: Result | None = None
-        for signal in (document.changed, document.truth_changed, runner.findings_changed):
+        for signal in (document.changed, document.truth_changed, runner.lister.changed):
             signal.connect(self._follow)
         runner.scored.connect(self._drop_implants)
 

@@ -2,33 +2,48 @@
 
 from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
-from PyQt6.QtCore import QObject
+from PyQt6.QtCore import QObject, pyqtSignal
 
 from hsiviewer.analysis.export.export import export
-from hsiviewer.analysis.recipe.adaptation import carry
+from hsiviewer.analysis.recipe.adaptation import adapt
 from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.errors import InputError
 from hsiviewer.formats.regions.files import read_area, read_regions, write_regions
 from hsiviewer.formats.writing.files import protect
 from hsiviewer.formats.writing.tables import write_spectra
+from hsiviewer.gui.state.display import Display
+from hsiviewer.gui.state.document import Document
+from hsiviewer.gui.state.evaluator import Evaluator
 from hsiviewer.gui.state.jobs import JobQueue
+from hsiviewer.gui.state.runner import Runner
 from hsiviewer.gui.widgets.controls import counted
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.region import Region
 from hsiviewer.imaging.shapes import Pixels
 
-if TYPE_CHECKING:
-    from hsiviewer.gui.state.workspace import Workspace
-
 Content = TypeVar("Content")
 
 
 class Files(QObject):
-    def __init__(self, workspace: "Workspace") -> None:
-        super().__init__(workspace)
-        self._workspace, self._document = workspace, workspace.document
+    message = pyqtSignal(str, str)  # text, level
+    failed = pyqtSignal(Exception)
+
+    def __init__(
+        self,
+        document: Document,
+        display: Display,
+        runner: Runner,
+        evaluator: Evaluator,
+        adopt: Callable[[str, Recipe], object],
+    ) -> None:
+        super().__init__(document)
+        self._document = document
+        self._display = display
+        self._runner = runner
+        self._evaluator = evaluator
+        self._adopt = adopt
         self.reading, self.writing, self.batch = (
             JobQueue(self, "Reading"),
             JobQueue(self, "Exporting"),
@@ -49,7 +64,7 @@ class Files(QObject):
             protect([path], self._cube.files)
             write()
         except InputError as error:
-            self._workspace.complain(error)
+            self.failed.emit(error)
             return False
         return True
 
@@ -58,23 +73,24 @@ class Files(QObject):
     ) -> None:
         cube = self._cube
         self._inputs.append(path)
-        self.reading.start(lambda *_: read(path, cube), use, self._workspace.complain)
+        self.reading.start(lambda *_: read(path, cube), use, self.failed.emit)
 
     def export(self, folder: Path, kinds: Collection[str], legend: bool) -> None:
-        workspace, display, result = self._workspace, self._workspace.display, self._workspace.runner.result
+        display = self._display
+        result = self._runner.result
         assert result
         shown = {
             "composite": display.composite,
             "style": display.style,
             "reviews": self._document.reviews,
-            "truth": workspace.evaluator.truth if workspace.evaluator.evaluation else None,
+            "truth": self._evaluator.truth if self._evaluator.evaluation else None,
             "spectra": display.spectra(),
             "inputs": list(self._inputs),
         }
         self.writing.start(
             lambda work, _: export(result, folder, kinds=kinds, legend=legend, work=work, **shown),  # type: ignore[arg-type]
             lambda written: self._tell(f"Exported {counted(len(written), 'file')} to {folder}."),
-            workspace.complain,
+            self.failed.emit,
         )
 
     def recipe(self) -> Recipe:
@@ -82,14 +98,14 @@ class Files(QObject):
         document = self._document
         return document.recipe.on(document.cube) if document.cube else document.recipe
 
-    def load_recipe(self, path: Path, then: Callable[[], object] = lambda: None) -> None:
-        def adopt(carried: tuple[Recipe, list[str]]) -> None:
-            recipe, notes = carried
+    def load_recipe(self, path: Path) -> None:
+        def adopt(adapted: tuple[Recipe, list[str]]) -> None:
+            recipe, notes = adapted
             self._tell(" ".join(notes))
-            self._workspace.adopt("Load recipe", recipe.changed(scene=None), then)
+            self._adopt("Load recipe", recipe.changed(scene=None))
 
         cube = self._cube
-        self.reading.start(lambda *_: carry(Recipe.load(path), cube), adopt, self._workspace.complain)
+        self.reading.start(lambda *_: adapt(Recipe.load(path), cube), adopt, self.failed.emit)
 
     def save_recipe(self, path: Path) -> bool:
         return self.attempt(path, lambda: self.recipe().save(path))
@@ -107,7 +123,7 @@ class Files(QObject):
         self._write(path, lambda: write_regions(path, regions, cube), counted(len(regions), "region"))
 
     def export_spectra(self, path: Path) -> None:
-        cube, display = self._cube, self._workspace.display
+        cube, display = self._cube, self._display
         spectra = display.spectra()
         for number, region in enumerate(self._document.regions, 1):
             if summary := display.summary(region):
@@ -119,8 +135,8 @@ class Files(QObject):
 
     def _write(self, path: Path, write: Callable[[], object], what: str) -> None:
         self.writing.start(
-            lambda *_: write(), lambda _: self._tell(f"Exported {what} to {path}."), self._workspace.complain
+            lambda *_: write(), lambda _: self._tell(f"Exported {what} to {path}."), self.failed.emit
         )
 
     def _tell(self, text: str) -> None:
-        self._workspace.message.emit(text, "info")
+        self.message.emit(text, "info")

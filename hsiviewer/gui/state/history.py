@@ -28,7 +28,7 @@ class History(QObject):
         self._tuning: set[str] = set()  # what Live last changed to make the current run
         document.opened.connect(self.restore)
         runner.scored.connect(self._record)
-        runner.findings_changed.connect(self._follow_threshold)
+        runner.lister.changed.connect(self._follow_threshold)
 
     def restore(self, runs: tuple[Run, ...] = ()) -> None:
         self.runs, self.current, self._results, self._tuning = runs, None, {}, set()
@@ -74,7 +74,7 @@ class History(QObject):
         self._follow_threshold()
 
     def _follow_threshold(self) -> None:
-        result, detections = self._runner.result, self._runner.detections
+        result, detections = self._runner.result, self._runner.lister.detections
         if result and self.current is not None:
             self.keep(self.current, result)
             objects = None if detections is None else len(detections)
@@ -83,7 +83,7 @@ class History(QObject):
 
 def _differences(first: Recipe, second: Recipe) -> set[str]:
     before, after = (
-        dict(recipe) | {"detector": None, "name": recipe.detector.name} | dict(recipe.detector)
+        recipe.fields | {"detector": None, "name": recipe.method.detector.name} | dict(recipe.method.detector)
         for recipe in (first, second)
     )
     return {name for name in before | after if before.get(name) != after.get(name)}
@@ -91,15 +91,15 @@ def _differences(first: Recipe, second: Recipe) -> set[str]:
 
 def title(run: Run) -> str:
     """Its name, or else the detector with whatever was changed from the defaults."""
-    recipe, detector = run.recipe, run.recipe.detector
+    recipe, detector = run.recipe, run.recipe.method.detector
     parts = [detector.title] + [
         f"{detector.label(name)} {format(value, 'g') if isinstance(value, float) else value}"
         for name, value in detector.model_dump(exclude_defaults=True).items()
         if detector.uses(name)
     ]
     extras = {
-        f"{len(recipe.regions)} region{'s' * (len(recipe.regions) != 1)}": recipe.regions,
-        f"{len(recipe.bands or ())} bands": recipe.bands,
-        "trained locally": recipe.local_tile,
+        f"{len(recipe.setup.regions)} region{'s' * (len(recipe.setup.regions) != 1)}": recipe.setup.regions,
+        f"{len(recipe.method.bands.indexes) if recipe.method.bands else 0} bands": recipe.method.bands,
+        "trained locally": recipe.method.local_tile,
     }
     return run.name or ", ".join(parts + [text for text, applies in extras.items() if applies])

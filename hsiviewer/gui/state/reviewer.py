@@ -39,7 +39,7 @@ class Reviewer(QObject):
         self._explainer: Explainer | None = None
         document.opened.connect(self._forget)
         document.reviews_changed.connect(self._match)
-        runner.findings_changed.connect(self._follow_detections)
+        runner.lister.changed.connect(self._follow_detections)
 
     def choose(self, rank: int) -> None:
         assert self.detections
@@ -57,7 +57,7 @@ class Reviewer(QObject):
         review = self.reviews[rank] = Review(row=found.row, col=found.col, footprint=place, **said | fields)
         self._document.review(review, learn)
         self.judged.emit()
-        if learn and not self._runner.live:
+        if learn and not self._runner.live.on:
             self._runner.run()
 
     def load_library(self, path: Path) -> None:
@@ -79,11 +79,11 @@ class Reviewer(QObject):
         self._show(None, np.zeros((0, 0), np.int32), {})
 
     def _follow_detections(self) -> None:
-        if self._runner.detections is not self.detections:
+        if self._runner.lister.detections is not self.detections:
             self._match()
 
     def _match(self) -> None:
-        detections, reviews, ranks = self._runner.detections, self._document.reviews, self.ranks
+        detections, reviews, ranks = self._runner.lister.detections, self._document.reviews, self.ranks
         if detections is None:
             return
         same = detections is self.detections

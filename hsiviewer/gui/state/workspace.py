@@ -1,6 +1,5 @@
 """Everything that the window shows, and the opening of a scene into it."""
 
-import hashlib
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -52,7 +51,7 @@ class Workspace(QObject):
         self.evaluator = Evaluator(document, self.runner)
         self.autosave, self.files, self.opening = (
             Autosave(self, memory, self.project),
-            Files(self),
+            Files(document, self.display, self.runner, self.evaluator, self.adopt),
             JobQueue(self, "Opening"),
         )
         for signal in (
@@ -62,8 +61,9 @@ class Workspace(QObject):
             self.history.changed,
         ):
             signal.connect(self.autosave.touch)
-        for part in (self.display, self.comparer, self.reviewer, self.autosave):
+        for part in (self.display, self.comparer, self.reviewer, self.autosave, self.files):
             part.failed.connect(self.complain)
+        self.files.message.connect(self.message)
 
     @property
     def queues(self) -> list[JobQueue]:
@@ -102,7 +102,7 @@ class Workspace(QObject):
         self._load_project(saved, partial(self._show_saved, path, saved))
 
     def open_demo(self) -> None:
-        self._load(demo_cube, partial(self._show_cube, None, Recipe(regions=DEMO_REGIONS)))
+        self._load(demo_cube, partial(self._show_cube, None, Recipe().changed(regions=DEMO_REGIONS)))
 
     def recover(self, leftover: Leftover) -> None:
         def show(project: Project, cube: Cube) -> None:
@@ -132,18 +132,20 @@ class Workspace(QObject):
                 then()
 
         def mend(work: Work, _: Post) -> Cube:
-            cube = source.mended(recipe.mends)
+            cube = source.mended(recipe.setup.mends)
             cube.scan(work)
             cube.valid_mask(work=work)
             return cube
 
-        if recipe.mends == source.mends:
+        if recipe.setup.mends == source.mends:
             take(source)
         else:
             self.opening.start(mend, take, self.complain)
 
     def mend(self, mends: Mends) -> None:
-        self.adopt("Correct file metadata", self.document.recipe.changed(mends=mends))
+        recipe = self.document.recipe
+        bands = recipe.method.bands and recipe.method.bands.by_number()  # new wavelengths must not move them
+        self.adopt("Correct file metadata", recipe.changed(mends=mends, bands=bands))
 
     def restore_run(self, run: Run) -> None:
         result = self.history.result(run.number)
@@ -217,14 +219,6 @@ class Workspace(QObject):
         self.autosave.begin(None, self.project())
         if path:
             self._note_recent(path)
-        self._take_over_recipe(cube)
-
-    def _take_over_recipe(self, cube: Cube) -> None:
-        """Version 0.1 kept each scene's work as a recipe. It becomes unsaved work, like any other."""
-        identity = repr(([file.resolve() for file in cube.files], cube.name, cube.shape))
-        file = self._memory / f"{hashlib.sha256(identity.encode()).hexdigest()[:24]}.json"
-        if file.exists():
-            self.files.load_recipe(file, then=lambda: file.unlink() if self.autosave.write_copy() else None)
 
     def _note_recent(self, path: Path) -> None:
         recent = [path, *(file for file in self.recent_files if file != path)]

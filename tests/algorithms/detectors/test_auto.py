@@ -21,7 +21,7 @@ def landscape(rows=110, cols=120, bands=20):
 
 
 def test_it_is_the_default():
-    assert hsiviewer.detect(blend()).recipe.detector.name == hsiviewer.Recipe().detector.name == "auto"
+    assert hsiviewer.detect(blend()).recipe.method.detector.name == hsiviewer.Method().detector.name == "auto"
 
 
 def test_an_object_outranks_a_road_and_a_field_of_its_own_material():

@@ -21,7 +21,7 @@ from tests.scenes import blend, listed, plant, write_envi
 
 FIELD = Region(name="Field", shapes=[Rectangle(top=0, left=0, bottom=10, right=40)])
 GROUND = blend(rows=150)
-RX = Recipe(detector="rx")
+RX = Recipe().changed(detector="rx")
 
 
 def line(name, stretch=0, zone=33, bands=20, first_wavelength=400):
@@ -169,7 +169,7 @@ def test_a_model_that_cannot_be_had_stops_the_campaign_at_once():
     line("own", 1)
     for unusable, cause in [
         (RX, "names no file"),
-        (recipe.changed(local_tile=16), "no single model"),
+        (detect(line("kept"), "rx", local_tile=16).recipe, "no single model"),
         (recipe, "has changed"),
     ]:
         with pytest.raises(InputError, match=cause):

@@ -2,7 +2,6 @@ import subprocess
 import sys
 import threading
 import tracemalloc
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -86,7 +85,9 @@ def test_regions_and_masks_are_interchangeable():
 def test_flagged_bands_stay_out_unless_the_recipe_overrules_them():
     cube = Cube(CUBE, flagged_bands=(1,))
     assert detect(cube, "rx", bands=range(4)).bands.tolist() == [0, 2, 3]
-    assert detect(cube, Recipe(bands=(0, 1, 2), keep_flagged=True)).bands.tolist() == [0, 1, 2]
+    assert detect(
+        cube, Recipe().changed(bands={"indexes": (0, 1, 2), "keep_flagged": True})
+    ).bands.tolist() == [0, 1, 2]
 
 
 def test_switching_off_a_band_brings_back_the_pixels_that_lack_it():
@@ -177,13 +178,6 @@ def test_the_demo_is_seeded_and_its_targets_are_found():
     np.testing.assert_array_equal(cube.samples, hsiviewer.demo_cube().samples)
     found = detect(cube, background=hsiviewer.DEMO_REGIONS).detections
     assert all(cube.truth[each.row, each.col] for each in found[:10])
-
-
-def test_a_recipe_of_format_1_opens_whole():
-    path = Path(__file__).parents[1] / "recipe" / "recipe-format-1.json"
-    recipe = Recipe.load(path)
-    assert recipe.to_json() == path.read_text("utf-8")
-    assert [int(region.mask(CUBE.shape).sum()) for region in recipe.regions] == [351, 40, 4]
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,9 @@ def test_false_alarm_cut_is_the_lowest_order_statistic_that_keeps_the_promise(co
     if count < np.log(delta) / np.log1p(-rate):
         assert above == 0 and f"{1 - delta ** (1 / count):.2g}" in cut.note
     else:
-        assert binom.cdf(above, count, rate) <= delta < binom.cdf(above + 1, count, rate) and not cut.note
+        assert binom.cdf(above, count, rate) <= delta
+        assert delta < binom.cdf(above + 1, count, rate) + 1e-12  # an exact tie may round either way
+        assert not cut.note
 
 
 @given(st.integers(1, 990))

@@ -260,13 +260,6 @@ def test_only_our_own_stale_files_are_removed(result, tmp_path):
     }
 
 
-def test_an_export_of_the_first_release_is_known_without_a_manifest(result, tmp_path):
-    export(result, tmp_path / "out")
-    (tmp_path / "out/.export.json").unlink()
-    export(detect(blend(), "rx"), tmp_path / "out")
-    assert not (tmp_path / "out/detections.gpkg").exists()
-
-
 def test_a_cancel_at_any_step_leaves_the_earlier_export(result, tmp_path):
     export(result, tmp_path / "out")
     before = contents(tmp_path / "out")

@@ -28,8 +28,8 @@ def test_a_format_1_project_opens_whole(tmp_path):
 
 
 def test_a_newer_format_asks_for_an_update(tmp_path):
-    (tmp_path / "new.hsiproj").write_text('{"format": 2, "layers": []}')
-    with pytest.raises(hsiviewer.InputError, match=r"new\.hsiproj.*format 2.*update HSI Viewer"):
+    (tmp_path / "new.hsiproj").write_text('{"format": 3, "layers": []}')
+    with pytest.raises(hsiviewer.InputError, match=r"new\.hsiproj.*format 3.*update HSI Viewer"):
         hsiviewer.Project.load(tmp_path / "new.hsiproj")
 
 

@@ -21,7 +21,7 @@ from hsiviewer import (
     export,
     open_cube,
 )
-from hsiviewer.analysis.recipe.adaptation import carry
+from hsiviewer.analysis.recipe.adaptation import adapt
 from hsiviewer.analysis.recipe.replay import as_command, as_python, needs_recipe_file
 from hsiviewer.cli import main
 from hsiviewer.imaging.georeference import Georeference
@@ -58,14 +58,16 @@ def test_size_limits_choose_among_the_objects_and_leave_the_mask():
 def test_mends_are_recorded_applied_and_combined():
     mends = Mends(masked=CLOUD, bad_bands=(3,))
     first = detect(Cube(CUBE).mended(mends), "rx")
-    assert first.recipe.mends == mends and not first.recipe.scores_like(detect(CUBE, "rx").recipe)
+    assert first.recipe.setup.mends == mends and not first.recipe.scores_like(detect(CUBE, "rx").recipe)
     np.testing.assert_array_equal(detect(CUBE, first.recipe).scores, first.scores)
-    both = detect(Cube(CUBE).mended(Mends(masked=CLOUD)), Recipe(detector="rx", mends=Mends(bad_bands=(3,))))
-    assert both.recipe.mends == both.cube.mends == mends
+    both = detect(
+        Cube(CUBE).mended(Mends(masked=CLOUD)), Recipe().changed(detector="rx", mends=Mends(bad_bands=(3,)))
+    )
+    assert both.recipe.setup.mends == both.cube.mends == mends
 
 
 def test_a_later_format_asks_for_an_update_whatever_its_fields():
-    Path("new.json").write_text('{"detector": {"name": "unheard-of"}, "novelty": 1, "format": 2}')
+    Path("new.json").write_text('{"detector": {"name": "unheard-of"}, "novelty": 1, "format": 3}')
     with pytest.raises(InputError, match="update HSI Viewer"):
         Recipe.load("new.json")
 
@@ -73,30 +75,32 @@ def test_a_later_format_asks_for_an_update_whatever_its_fields():
 def test_a_recipe_moves_with_its_scene(tmp_path):
     Path("survey").mkdir()
     export(detect(write_envi(Path("survey"), CUBE), "rx", background=FIELD), "survey/out")
-    assert json.loads(Path("survey/out/recipe.json").read_text())["scene"]["path"] == "../scene.img"
+    assert json.loads(Path("survey/out/recipe.json").read_text())["setup"]["scene"]["path"] == "../scene.img"
     Path("survey").rename("archive")
     recipe = Recipe.load("archive/out/recipe.json")
-    assert recipe.scene.path == tmp_path.resolve() / "archive/scene.img"
-    assert carry(recipe, open_cube("archive/scene.hdr")) == (recipe, [])
+    assert recipe.setup.scene.path == tmp_path.resolve() / "archive/scene.img"
+    assert adapt(recipe, open_cube("archive/scene.hdr")) == (recipe, [])
 
 
 def test_regions_go_by_map_position_and_clouds_stay_behind():
     recipe = detect(on_map(CUBE).mended(Mends(masked=CLOUD)), "rx", background=[FIELD, POND]).recipe
     result = detect(on_map(blend(seed=1), east=20), recipe)
-    [field] = result.recipe.regions
+    [field] = result.setup.regions
     np.testing.assert_array_equal(field.mask(CUBE.shape), area(CUBE.shape, slice(10), slice(20)))
     assert not np.isnan(result.scores).any()
     for said in ("by map position: 'Field'", "on this scene: 'Pond'", "mask of invalid pixels"):
         assert said in " ".join(result.notes)
-    assert not carry(recipe, on_map(blend(seed=1), east=56))[0].regions  # only a sliver of the field is on it
+    assert not adapt(recipe, on_map(blend(seed=1), east=56))[
+        0
+    ].setup.regions  # only a sliver of the field is on it
 
 
 def test_without_maps_regions_are_left_out_of_another_scene_of_the_same_size():
     recipe = detect(write_envi(Path(), CUBE), "rx", background=FIELD, rule="false-alarm").recipe
     other = write_envi(Path(), blend(seed=1), name="other.img")
     result = detect(other, recipe)
-    np.testing.assert_array_equal(result.mask, detect(other, "rx").mask)
-    assert "left out" in result.notes[0] and "top share" in result.notes[1]
+    np.testing.assert_array_equal(result.mask, detect(other, "rx", rule="top-share").mask)
+    assert "left out" in result.notes[0] and "top percent" in result.notes[2]
 
 
 @pytest.mark.parametrize(
@@ -113,8 +117,9 @@ def test_chosen_bands_go_by_wavelength(wavelengths, bands):
     other = Cube(
         blend(bands=12 if wavelengths is None else len(wavelengths), seed=1), wavelengths=wavelengths
     )
-    carried, notes = carry(recipe, other)
-    assert carried.bands == bands and bool(notes) == (bands != recipe.bands)
+    adapted, notes = adapt(recipe, other)
+    assert (adapted.method.bands and adapted.method.bands.indexes) == bands
+    assert bool(notes) == (bands != recipe.method.bands.indexes)
 
 
 def test_a_band_budget_shrinks_to_fit_another_file():
@@ -132,7 +137,7 @@ def matlab_scene():
     return open_cube("two.mat", "second")
 
 
-PLAIN = Recipe(
+PLAIN = Recipe().changed(
     detector={"name": "svdd", "C": 0.05, "max_samples": 90},
     regions=[FIELD],
     bands=range(2, 15),
@@ -143,7 +148,7 @@ PLAIN = Recipe(
     min_pixels=2,
     mends=Mends(no_data=-1e-7, bad_bands=(4, 5)),
 )
-RX = Recipe(detector="rx")
+RX = Recipe().changed(detector="rx")
 
 
 @pytest.mark.parametrize(
@@ -151,7 +156,7 @@ RX = Recipe(detector="rx")
     [
         (envi_scene, PLAIN, False),
         (envi_scene, RX.changed(regions=[POND]), True),
-        (envi_scene, RX.changed(bands=range(9), keep_flagged=True), True),
+        (envi_scene, RX.changed(bands={"indexes": range(9), "keep_flagged": True}), True),
         (matlab_scene, RX.changed(rule="manual", threshold=40.5), False),
         (matlab_scene, RX.changed(mends=Mends(masked=CLOUD, wavelengths=range(400, 420))), True),
         (demo_cube, RX.changed(regions=DEMO_REGIONS, bands=range(9)), False),

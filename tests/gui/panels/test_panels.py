@@ -36,7 +36,7 @@ def test_bands_are_switched_by_dragging_and_by_the_water_button(analyst):
     analyst.drag_in_plot(spectrum.plot, (1050, height), (1250, height))
     assert spectrum.count.text() == "17 of 21 bands"
     analyst.click(spectrum.reset)
-    assert analyst.document.recipe.bands is None
+    assert analyst.document.recipe.method.bands is None
 
 
 def test_renaming_keeps_the_result_fresh_and_a_new_role_does_not(analyst):
@@ -50,7 +50,7 @@ def test_renaming_keeps_the_result_fresh_and_a_new_role_does_not(analyst):
     QTest.keyClicks(editor := panel.list.focusWidget(), "<i>Field & 1")
     QTest.keyClick(editor, Qt.Key.Key_Return)
     analyst.settle()
-    assert analyst.runner.result.recipe.regions[0].name == "<i>Field & 1" and not analyst.runner.stale
+    assert analyst.runner.result.setup.regions[0].name == "<i>Field & 1" and not analyst.runner.stale
     analyst.choose(panel.role, "Exclude")
     analyst.settle()
     assert analyst.runner.stale and analyst.window.threshold.rule.currentText() == "Top percent"

@@ -80,7 +80,9 @@ def test_verdicts_survive_a_new_threshold_a_new_detector_and_reopening(analyst, 
     analyst.press("B")
     analyst.type(analyst.window.threshold.fields["rate"], "0.05")
     analyst.settle()
-    assert said(analyst) == ["Confirmed", "a van", "Rejected", ""] and len(analyst.runner.detections) > 10
+    assert (
+        said(analyst) == ["Confirmed", "a van", "Rejected", ""] and len(analyst.runner.lister.detections) > 10
+    )
     analyst.choose(analyst.window.detector.choice, "SVDD")
     analyst.settle()
     assert said(analyst) == ["Confirmed", "a van", "Rejected", ""]
@@ -89,7 +91,7 @@ def test_verdicts_survive_a_new_threshold_a_new_detector_and_reopening(analyst, 
     later = launch()
     later.open(tmp_path / "work.hsiproj")
     assert said(later) == ["Confirmed", "a van", "Rejected", ""]
-    assert later.runner.result.recipe.detector.name == "svdd" and not later.workspace.autosave.unsaved
+    assert later.runner.result.method.detector.name == "svdd" and not later.workspace.autosave.unsaved
 
 
 def test_the_keyboard_steps_in_the_order_on_screen_and_size_limits_never_rescore(analyst):
@@ -153,7 +155,7 @@ def test_rapid_slider_moves_end_on_the_last_value(launch, tmp_path, monkeypatch)
         QTest.keyClick(slider, key)
         analyst.qtbot.wait(8)
     analyst.settle()
-    runner, sigma = analyst.runner, analyst.document.recipe.detector.sigma
+    runner, sigma = analyst.runner, analyst.document.recipe.method.detector.sigma
     fresh = hsiviewer.detect(analyst.document.cube, "kernel-rx", sigma=sigma)
     np.testing.assert_array_equal(runner.overlay.image.scores, fresh.scores)
     assert (
@@ -176,8 +178,9 @@ def test_turning_to_the_detections_gives_them_the_keyboard(analyst):
     analyst.settle()
     for keys in ("Ctrl+2", "Down", "G"):
         QTest.keySequence(analyst.window.focusWidget(), keys)
-    best = analyst.runner.detections[0]
+    best = analyst.runner.lister.detections[0]
     assert analyst.cell((best.row, best.col), "verdict") == "Confirmed"
     assert (
-        analyst.document.reviews[0].verdict == "confirmed" and analyst.document.recipe.detector.name == "rx"
+        analyst.document.reviews[0].verdict == "confirmed"
+        and analyst.document.recipe.method.detector.name == "rx"
     )

@@ -30,7 +30,9 @@ def test_an_earlier_run_is_restored_without_rescoring(analyst):
     )
     analyst.click(analyst.window.runs.restore)
     analyst.settle()
-    assert analyst.runner.result.scores is first.scores and analyst.document.recipe.detector.name == "rx"
+    assert (
+        analyst.runner.result.scores is first.scores and analyst.document.recipe.method.detector.name == "rx"
+    )
     assert len(analyst.workspace.history.runs) == 2
 
 

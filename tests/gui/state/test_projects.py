@@ -1,4 +1,3 @@
-import hashlib
 import os
 import shutil
 import signal
@@ -6,8 +5,6 @@ import subprocess
 import sys
 
 from PyQt6.QtWidgets import QMessageBox
-
-import hsiviewer
 
 Answer = QMessageBox.StandardButton
 
@@ -112,12 +109,3 @@ def test_a_failed_save_says_so_and_keeps_the_window_open(analyst, answers, scene
     draw(analyst)
     answers.file, answers.reply = scene / "work.hsiproj", Answer.Save
     assert not analyst.window.close() and "Cannot write" in analyst.window.banner.text()
-
-
-def test_work_that_version_0_1_kept_comes_back(launch, scene, tmp_path):
-    files = [scene.with_suffix(".img"), scene]
-    name = hashlib.sha256(repr((files, "scene.img", (60, 80, 21))).encode()).hexdigest()[:24]
-    hsiviewer.Recipe(detector="svdd", seed=5).save(tmp_path / "memory" / f"{name}.json")
-    analyst = launch()
-    analyst.open(scene)
-    assert analyst.document.recipe.seed == 5 and analyst.workspace.autosave.unsaved

@@ -1,0 +1,108 @@
+"""How to detect, in terms that hold on any scene."""
+
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, field_serializer, field_validator, model_validator
+
+from hsiviewer.algorithms.arrays import Array
+from hsiviewer.algorithms.detectors import DEFAULT_DETECTOR, Detector, make_detector
+from hsiviewer.analysis.recipe.bands import Bands
+from hsiviewer.analysis.recipe.versioned import Frozen
+from hsiviewer.errors import InputError
+from hsiviewer.imaging.cube import Cube
+
+Rule = Literal["auto", "false-alarm", "top-share", "boundary", "farthest", "confidence", "manual"]
+Probability = Annotated[float, Field(gt=0, lt=1)]
+
+
+class Listing(Frozen):
+    """The part of a method that turns scores into a list of objects. Changing it rescores nothing."""
+
+    rule: Rule = "auto"
+    rate: Probability = 1e-3
+    delta: Probability = 0.05
+    threshold: float | None = None  # the score, for the manual rule
+    min_pixels: Annotated[int, Field(ge=1)] = 1  # objects outside these sizes are not listed
+    max_pixels: Annotated[int, Field(ge=1)] | None = None
+
+    @model_validator(mode="after")
+    def _sizes_in_order(self) -> Self:
+        if self.max_pixels and self.max_pixels < self.min_pixels:
+            raise ValueError("The largest object size is below the smallest; raise it, or lower the other.")
+        return self
+
+
+class Method(Listing):
+    """A detector with its parameters, the bands that it uses, and the rule that lists objects.
+
+    A method says nothing about pixels, so it applies to any scene. The fields have the meanings of the
+    keywords of `detect`. `detector` is a name, or a dictionary of the name and the parameters.
+
+    Example:
+        method = hsiviewer.Method(detector={"name": "svdd", "C": 0.05}, min_pixels=2)
+        model = hsiviewer.fit(cube, hsiviewer.SceneSetup(), method)
+    """
+
+    detector: Detector = make_detector(DEFAULT_DETECTOR)
+    bands: Bands | None = None  # None is all good bands
+    local_tile: Annotated[int, Field(ge=8)] | None = None  # pixels; None trains once for the whole scene
+    seed: Annotated[int, Field(ge=0)] = 0
+
+    @field_validator("detector", mode="plain")
+    @classmethod
+    def _by_name(cls, value: Any) -> Detector:
+        if isinstance(value, Detector):
+            return value
+        parameters = dict(value) if isinstance(value, dict) else {"name": value}
+        return make_detector(str(parameters.pop("name", None)), **parameters)
+
+    @field_serializer("detector")
+    def _with_name(self, detector: Detector) -> dict[str, Any]:
+        return {"name": detector.name, **detector.model_dump()}
+
+    @field_validator("bands", mode="before")
+    @classmethod
+    def _from_indexes(cls, value: Any) -> Any:
+        """Indexes or a mask of bands refer to whichever cube the method is first used on."""
+        if not isinstance(value, list | tuple | range | np.ndarray):
+            return value
+        chosen = np.asarray(value)
+        return {"indexes": (np.flatnonzero(chosen) if chosen.dtype == bool else chosen).tolist()}
+
+    @property
+    def listing(self) -> dict[str, Any]:
+        """The fields that decide the list of objects, and not the scores."""
+        return {name: getattr(self, name) for name in Listing.model_fields}
+
+    @property
+    def scoring(self) -> dict[str, Any]:
+        """The fields that decide the scores."""
+        fields = {name: value for name, value in self if name not in Listing.model_fields}
+        return fields | {"bands": self.bands and self.bands.by_number()}
+
+    def bands_in(self, cube: Cube) -> Array:
+        """Returns the indexes of the bands of this cube that the method uses."""
+        bands = self.bands and self.bands.matched(cube)
+        if bands is None:
+            return cube.good_bands
+        if (last := max(bands.indexes, default=0)) >= cube.shape[2]:
+            raise InputError(
+                f"Band {last + 1} is past the last of {cube.name}; choose among its {cube.shape[2]} bands."
+            )
+        unusable = cube.dead_bands if bands.keep_flagged else cube.bad_bands
+        return np.setdiff1d(np.array(bands.indexes, int), unusable)
+
+    def with_parameters(self, **parameters: Any) -> Self:
+        """Returns the method with these parameters of its detector changed."""
+        detector = make_detector(self.detector.name, **self.detector.model_dump() | parameters)
+        return self.changed(detector=detector)
+
+
+def threshold_fields(
+    rule: str | None, rate: float | None, delta: float | None, threshold: float | None
+) -> dict[str, Any]:
+    """Returns the method's fields for these arguments. A score on its own implies the manual rule."""
+    rule = rule or (None if threshold is None else "manual")
+    fields = {"rule": rule, "rate": rate, "delta": delta, "threshold": threshold}
+    return {name: value for name, value in fields.items() if value is not None}
