@@ -4,39 +4,28 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-import shapely
 from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QLinearGradient, QPainter, QPainterPath, QPen, QPolygonF, QTransform
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.analysis.detection.detections import Detections
 from hsiviewer.analysis.detection.result import readable
+from hsiviewer.gui.canvas.painting import FOOTER, INK, SHADOW, paint_plate, path_of, stroke
 from hsiviewer.gui.canvas.panes import Pane
 from hsiviewer.gui.shell.theme import VERDICT_COLOURS
 from hsiviewer.gui.state.workspace import Workspace
 from hsiviewer.imaging.pictures.overlay import Overlay, palette
 from hsiviewer.imaging.region import Region
 
-COLOUR_BAR_ROOM = 24  # screen pixels along the bottom
 MOST_CIRCLES = 100
 BOLD_CIRCLES = 12  # the strongest in view
 MOST_MARKERS = 1500
-SHADOW = QColor(0, 0, 0, 150)
-PLATE = QColor(26, 28, 32, 215)
 ROLE_LINES = {
     "background": Qt.PenStyle.SolidLine,
     "target": Qt.PenStyle.SolidLine,
     "exclude": Qt.PenStyle.DashLine,
     "learnt": Qt.PenStyle.DotLine,
 }
-
-
-def path_of(geometry: Any) -> QPainterPath:
-    path = QPainterPath()
-    for part in shapely.get_parts(geometry):
-        for line in shapely.get_rings(part) if part.geom_type == "Polygon" else [part]:
-            path.addPolygon(QPolygonF([QPointF(x, y) for x, y in shapely.get_coordinates(line)]))
-    return path
 
 
 @lru_cache(maxsize=256)
@@ -65,9 +54,9 @@ class Annotations:
             cross = QPainterPath()
             for arm in (QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1)):
                 cross.addPolygon(QPolygonF([centre + arm * gap, centre + arm * (gap + 7)]))
-            _stroke(painter, cross, QColor(probe.colour or "white"), 2)
+            stroke(painter, cross, QColor(probe.colour or "white"), 2)
         if sketch is not None:
-            _stroke(painter, to_screen.map(path_of(sketch)), QColor("white"), 1.5, Qt.PenStyle.DashLine)
+            stroke(painter, to_screen.map(path_of(sketch)), QColor("white"), 1.5, Qt.PenStyle.DashLine)
         for pane in panes:
             painter.setClipRect(pane.area)
             if pane.overlay and pane.overlay.style.mode == "heat":
@@ -132,22 +121,10 @@ class Annotations:
             painter.setOpacity(1)
 
 
-def _stroke(
-    painter: QPainter,
-    path: QPainterPath,
-    colour: QColor,
-    width: float,
-    line: Qt.PenStyle = Qt.PenStyle.SolidLine,
-) -> None:
-    """With a dark edge, to stand out on any ground."""
-    painter.strokePath(path, QPen(SHADOW, width + 1.5))
-    painter.strokePath(path, QPen(colour, width, line))
-
-
 def _paint_region(painter: QPainter, to_screen: QTransform, region: Region, selected: bool) -> None:
     path, colour = to_screen.map(_region_path(region)), QColor(region.colour)
     painter.fillPath(path, QColor(colour.red(), colour.green(), colour.blue(), 24 if selected else 10))
-    _stroke(painter, path, colour, 2.2 if selected else 1.3, ROLE_LINES[region.role])
+    stroke(painter, path, colour, 2.2 if selected else 1.3, ROLE_LINES[region.role])
     if selected:
         painter.setPen(QPen(SHADOW, 1))
         painter.setBrush(QColor("white"))
@@ -158,16 +135,10 @@ def _paint_region(painter: QPainter, to_screen: QTransform, region: Region, sele
 def _paint_divider(painter: QPainter, left: QRectF) -> None:
     line, grip = QPainterPath(left.topRight()), QPointF(left.right(), left.center().y())
     line.lineTo(left.bottomRight())
-    _stroke(painter, line, QColor("white"), 1.5)
+    stroke(painter, line, QColor("white"), 1.5)
     painter.setPen(QPen(SHADOW, 1))
     painter.setBrush(QColor("white"))
     painter.drawRoundedRect(QRectF(-4, -18, 8, 36).translated(grip), 4, 4)
-
-
-def _paint_plate(painter: QPainter, box: QRectF) -> None:
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(PLATE)
-    painter.drawRoundedRect(box, 5, 5)
 
 
 def _paint_badge(painter: QPainter, area: QRectF, text: str) -> None:
@@ -176,7 +147,7 @@ def _paint_badge(painter: QPainter, area: QRectF, text: str) -> None:
     box = QRectF(
         area.left() + 10, area.top() + 10, metrics.horizontalAdvance(text) + 20, metrics.height() + 10
     )
-    _paint_plate(painter, box)
+    paint_plate(painter, box)
     painter.setPen(QColor("#f2c14e"))
     painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
 
@@ -185,15 +156,15 @@ def _paint_colour_bar(painter: QPainter, area: QRectF, overlay: Overlay, unfinis
     low, high = overlay.score_range
     before, after = f"{'Scores so far' if unfinished else 'Score'}   {readable(low)}", readable(high)
     left, right = (painter.fontMetrics().horizontalAdvance(text) + 16 for text in (before, after))
-    plate = QRectF(0, 0, left + 150 + right, COLOUR_BAR_ROOM - 2)
+    plate = QRectF(0, 0, left + 150 + right, FOOTER - 2)
     plate.moveBottomRight(area.bottomRight() - QPointF(2, 2))
     bar = QRectF(plate.left() + left, plate.center().y() - 4, 150, 8)
-    _paint_plate(painter, plate)
+    paint_plate(painter, plate)
     gradient = QLinearGradient(bar.topLeft(), bar.topRight())
     for index in range(0, 256, 15):
         gradient.setColorAt(index / 255, QColor(*palette(overlay.style.colour_map)[index].tolist()))
     painter.fillRect(bar, gradient)
-    painter.setPen(QPen(QColor("#e3e6ea"), 2))
+    painter.setPen(QPen(INK, 2))
     if overlay.threshold <= high:
         tick = bar.left() + bar.width() * float(overlay.position(np.array([overlay.threshold]))[0])
         painter.drawLine(QPointF(tick, bar.top() - 3), QPointF(tick, bar.bottom() + 3))

@@ -11,7 +11,9 @@ from PyQt6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QTransform, QW
 from PyQt6.QtWidgets import QApplication, QGraphicsRectItem, QGraphicsView, QLineEdit
 
 from hsiviewer.algorithms.arrays import Array
-from hsiviewer.gui.canvas.annotations import COLOUR_BAR_ROOM, Annotations
+from hsiviewer.gui.canvas.annotations import Annotations
+from hsiviewer.gui.canvas.orientation import Orientation
+from hsiviewer.gui.canvas.painting import FOOTER
 from hsiviewer.gui.canvas.panes import Pane, panes
 from hsiviewer.gui.canvas.tools import REACH, Pen, Pointer, Select, Tool
 from hsiviewer.gui.state.workspace import Workspace
@@ -52,6 +54,8 @@ class Canvas(pg.GraphicsView):
             clip.setPen(pg.mkPen(None))
             clip.setFlag(QGraphicsRectItem.GraphicsItemFlag.ItemClipsChildrenToShape)
             layer.setParentItem(clip)
+        self.orientation = Orientation(workspace)
+        self._steering: QRectF | None = None  # the overview, while the view is dragged in it
         self._annotations = Annotations(workspace)
         self.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.FullViewportUpdate)
         self.setAcceptDrops(False)  # so that they reach the window
@@ -93,7 +97,7 @@ class Canvas(pg.GraphicsView):
         if self._display.zoom or self._document.cube is None:
             return QPointF(*self._display.centre[::-1])
         rows, cols, _ = self._document.cube.shape
-        return QPointF(cols / 2, rows / 2 + (COLOUR_BAR_ROOM - 4) / 2 / self.zoom)
+        return QPointF(cols / 2, rows / 2 + (FOOTER - 4) / 2 / self.zoom)
 
     @property
     def to_screen(self) -> QTransform:
@@ -126,15 +130,17 @@ class Canvas(pg.GraphicsView):
 
     def _fitting_zoom(self) -> float:
         rows, cols, _ = self._document.cube.shape if self._document.cube else (1, 1, 1)
-        return min(
-            max(1, self.width() - 16) / cols, max(1, self.height() - COLOUR_BAR_ROOM - 8) / rows, MOST_ZOOM
-        )
+        return min(max(1, self.width() - 16) / cols, max(1, self.height() - FOOTER - 8) / rows, MOST_ZOOM)
 
     def _move_to(self, centre: QPointF, zoom: float) -> None:
         if cube := self._document.cube:
             self._display.look(
                 zoom, (min(max(centre.y(), 0), cube.shape[0]), min(max(centre.x(), 0), cube.shape[1]))
             )
+
+    def _steer(self, position: QPointF) -> None:
+        assert self._steering
+        self._move_to(self.orientation.to_overview(self._steering).inverted()[0].map(position), self.zoom)
 
     # Drawing
 
@@ -158,7 +164,9 @@ class Canvas(pg.GraphicsView):
     def _redraw(self) -> None:
         if self._document.cube is None or (self._twin and self.isHidden()):
             return
-        self._display.view, self._display.fitting_zoom = self._cells(1), self._fitting_zoom()
+        self._display.view = self._cells(1)
+        self._display.fitting_zoom = self._fitting_zoom()
+        self._display.room = self.height(), self.width()
         pixels = 1 / (self.zoom * self.devicePixelRatioF())  # of the image, behind one of the screen
         step = max(1, int(pixels))
         cells, image, check = self._cells(step), self._display.image, self._runner.checker.check
@@ -213,6 +221,7 @@ class Canvas(pg.GraphicsView):
     def drawForeground(self, painter: QPainter, area: QRectF) -> None:
         if self._document.cube and PEEK_KEY not in self._held:
             self._annotations.paint(painter, self.to_screen, self._panes(), self.tool.sketch())
+            self.orientation.paint(painter, QRectF(self.rect()), self.zoom)
 
     # Events
 
@@ -230,6 +239,9 @@ class Canvas(pg.GraphicsView):
             self.tool.finish()
         elif event.button() == Qt.MouseButton.MiddleButton or Qt.Key.Key_Space in self._held:
             self._grab = event.position()
+        elif (box := self.orientation.overview(QRectF(self.rect()))) and box.contains(event.position()):
+            self._steering = box
+            self._steer(event.position())
         elif self._on_divider(event.position()):
             self._swiping = True
         elif event.button() == Qt.MouseButton.LeftButton and not self.tool.press(self._pointer(event)):
@@ -240,7 +252,9 @@ class Canvas(pg.GraphicsView):
         at, position = self._pointer(event), event.position()
         if self._pressed_at is not None and (position - self._pressed_at).manhattanLength() > REACH / 2:
             self._pressed_at = None
-        if self._swiping:
+        if self._steering:
+            self._steer(position)
+        elif self._swiping:
             self.divider = min(max(position.x() / self.width(), 0.01), 0.99)
             self._redraw()
         elif self._grab is not None:
@@ -257,7 +271,9 @@ class Canvas(pg.GraphicsView):
             self.repaint_marks()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if self._pressed_at is not None:
+        if self._steering:
+            self._steering = None
+        elif self._pressed_at is not None:
             self.tool.click(self._pointer(event))
         elif self._grab is None and not self._swiping and event.button() == Qt.MouseButton.LeftButton:
             self.tool.release(self._pointer(event))

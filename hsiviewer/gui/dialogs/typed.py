@@ -13,6 +13,7 @@ from hsiviewer.gui.state.workspace import Workspace
 from hsiviewer.gui.widgets.controls import Notice, button, column, label, named, row
 from hsiviewer.imaging.cube import band_ranges
 from hsiviewer.imaging.notation import parse_bands, parse_rectangle
+from hsiviewer.imaging.position import pixel_at
 from hsiviewer.imaging.region import Region
 
 
@@ -53,6 +54,24 @@ def ask_for_pixel(parent: QWidget, workspace: Workspace) -> None:
         workspace.display.visit(int(found[1]), int(found[2]))
 
     Typed(parent, "Go to Pixel", "Row and column, from 0:", f"{rows // 2}, {cols // 2}", visit).open()
+
+
+def ask_for_position(parent: QWidget, workspace: Workspace) -> None:
+    cube = workspace.document.cube
+    assert cube and cube.georeference
+    middle = np.array([[(span.start + span.stop) // 2] for span in workspace.display.view])
+    if degrees := cube.georeference.longitude_latitude(*middle):
+        start = f"{degrees[1][0]:.6f}, {degrees[0][0]:.6f}"
+    else:
+        start = ", ".join(f"{value[0]:.10g}" for value in cube.georeference.position(*middle))
+    prompt = "Latitude and longitude, or x and y on the scene's map:"
+    Typed(
+        parent,
+        "Go to Map Position",
+        prompt,
+        start,
+        lambda text: workspace.display.visit(*pixel_at(cube, text)),
+    ).open()
 
 
 def ask_for_rectangle(parent: QWidget, workspace: Workspace, pen: Pen) -> None:

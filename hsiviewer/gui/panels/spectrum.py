@@ -13,12 +13,25 @@ from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.departure import runs_of
 from hsiviewer.gui.shell.theme import CHANNEL_COLOURS, GREY
 from hsiviewer.gui.state.workspace import Workspace
-from hsiviewer.gui.widgets.controls import MARGIN, button, column, label, row
-from hsiviewer.gui.widgets.plots import Plot, band_axis, band_edges, shade
+from hsiviewer.gui.widgets.controls import MARGIN, Choice, button, column, label, named, row
+from hsiviewer.gui.widgets.plots import Plot, band_axis, band_edges, shade, spectrum_curve
+from hsiviewer.imaging.spectra.curves import brightness, continuum, joined
 
 TIP = (
     "Drag across bands to switch them off or on. Drag the R, G and B lines to change the picture.\n"
     "The wheel zooms, and a double click zooms back out."
+)
+MODES = {
+    "values": "Values",
+    "normalised": "Normalised",
+    "continuum": "Continuum removed",
+    "noise": "Noise of each band",
+    "snr": "Signal to noise",
+}
+MODE_TIP = (
+    "Normalising divides each spectrum by its brightness, so that shapes can be compared. Removing the\n"
+    "continuum divides it by its upper hull, which leaves the absorption features. The noise is the\n"
+    "standard deviation that neither neighbouring pixels nor the other bands explain."
 )
 
 
@@ -70,6 +83,7 @@ class SpectrumPanel(QWidget):
         for line in self.lines:
             line.sigPositionChangeFinished.connect(self._place_lines)
         self.count, self._probed = label(), label(hint=True, wrap=True)
+        self.mode = named(Choice(MODES, MODE_TIP, lambda _: self._redraw()), "What the plot shows")
         self.drop_water = button(
             "Drop water bands",
             "Switch off 1340–1445 and 1790–1955 nm, where the air absorbs. It needs wavelengths.",
@@ -85,7 +99,7 @@ class SpectrumPanel(QWidget):
         self._clear = button("Clear spectra", "Remove the clicked and pinned spectra.", display.clear_probes)
         layout = row(
             self.plot,
-            column(self.count, self.drop_water, self.reset, self._clear, self._probed, None),
+            column(self.mode, self.count, self.drop_water, self.reset, self._clear, self._probed, None),
             margin=MARGIN,
         )
         layout.setStretchFactor(self.plot, 1)
@@ -93,7 +107,12 @@ class SpectrumPanel(QWidget):
         document.cube_changed.connect(self._set_axis)
         document.changed.connect(self._follow_recipe)
         display.composite_changed.connect(self._place_lines)
-        for signal in (display.probes_changed, display.summaries_changed, document.selection_changed):
+        for signal in (
+            display.probes_changed,
+            display.summaries_changed,
+            display.noise_changed,
+            document.selection_changed,
+        ):
             signal.connect(self._redraw)
 
     def changeEvent(self, event: Any) -> None:
@@ -138,31 +157,13 @@ class SpectrumPanel(QWidget):
         order = np.argsort(axis, kind="stable")  # overlapping spectrometers step backwards
         x, used = axis[order], np.isin(order, document.bands)
         self.plot.wipe()
-
-        def curve(values: Array, **style: Any) -> Any:
-            return pg.PlotCurveItem(x, np.where(used, values[order], np.nan), connect="finite", **style)
-
         edges = band_edges(x)
         for start, stop in runs_of(~used):
             self.plot.draw(shade(edges[start], edges[stop], GREY, 45), ignoreBounds=True)
-        for index, region in enumerate(document.regions):
-            if (summary := self._display.summary(region)) and summary.pixels:
-                colour = self._legible(region.colour)
-                self.plot.draw(
-                    curve(summary.mean, pen=pg.mkPen(colour, width=2 if index == document.selected else 1))
-                )
-                colour.setAlpha(70 if index == document.selected else 28)
-                low, high = ((summary.mean + sign * summary.spread)[order] for sign in (-1, 1))
-                self.plot.draw(_ribbon(x, low, high, used, colour))
-        for probe in probes:
-            if probe.spectrum is None:
-                continue
-            self.plot.draw(
-                curve(
-                    probe.spectrum,
-                    pen=pg.mkPen(probe.colour or QApplication.palette().text().color(), width=1.5),
-                )
-            )
+        if self.mode.value in ("noise", "snr"):
+            self._draw_noise(x, order)
+        else:
+            self._draw_spectra(x, order, used)
         self.count.setText(f"{used.sum()} of {len(used)} bands")
         self._probed.setText(
             f"Row {probes[-1].row}, col {probes[-1].col}" if probes else "Click the image for a spectrum."
@@ -171,15 +172,54 @@ class SpectrumPanel(QWidget):
         self.reset.setEnabled(document.recipe.method.bands is not None)
         self._clear.setEnabled(bool(probes))
 
+    def _draw_spectra(self, x: Array, order: Array, used: Array) -> None:
+        document = self._document
+        for probe in reversed(self._display.probes):
+            if probe.spectrum is not None:
+                values = np.where(used, probe.spectrum[order], np.nan)
+                pen = pg.mkPen(probe.colour or QApplication.palette().text().color(), width=1.5)
+                curve = spectrum_curve(x, values / self._divisor(x, values), pen=pen)
+                curve.setZValue(1)
+                self.plot.draw(curve, f"Row {probe.row}, col {probe.col}")
+        for index, region in enumerate(document.regions):
+            if (summary := self._display.summary(region)) and summary.pixels:
+                selected = index == document.selected
+                values = np.where(used, summary.mean[order], np.nan)
+                divisor = self._divisor(x, values)
+                colour = self._legible(region.colour)
+                pen = pg.mkPen(colour, width=2 if selected else 1)
+                self.plot.draw(spectrum_curve(x, values / divisor, pen=pen), region.name)
+                colour.setAlpha(70 if selected else 28)
+                low, high = ((values + sign * summary.spread[order]) / divisor for sign in (-1, 1))
+                self.plot.draw(_ribbon(x, low, high, colour))
+
+    def _divisor(self, x: Array, values: Array) -> Array | float:
+        if self.mode.value == "continuum":
+            return continuum(x, values)
+        return brightness(values) if self.mode.value == "normalised" else 1.0
+
+    def _draw_noise(self, x: Array, order: Array) -> None:
+        """Bands that are switched off are drawn too, since noise is the usual reason to switch them."""
+        if (measured := self._display.noise()) is None:
+            return
+        mean, noise = measured
+        pen = pg.mkPen(QApplication.palette().text().color(), width=1.5)
+        if self.mode.value == "noise":
+            self.plot.draw(spectrum_curve(x, noise[order], pen=pen), "Standard deviation of noise")
+        else:
+            ratio = np.abs(mean) / np.where(noise > 0, noise, np.nan)
+            self.plot.draw(spectrum_curve(x, ratio[order], pen=pen), "Scene mean over noise")
+
     def _legible(self, name: str) -> QColor:
         """Region colours are light, to show on imagery."""
         return QColor(name).darker(135 if QApplication.palette().window().color().lightness() > 128 else 100)
 
 
-def _ribbon(x: Array, low: Array, high: Array, used: Array, colour: QColor) -> QGraphicsPathItem:
+def _ribbon(x: Array, low: Array, high: Array, colour: QColor) -> QGraphicsPathItem:
     path = QPainterPath()
-    for start, stop in runs_of(used & np.isfinite(low)):
-        there = slice(start, stop)
+    known = np.isfinite(low)
+    for start, stop in runs_of(joined(x) & known & np.roll(known, -1)):
+        there = slice(start, stop + 1)
         path.addPath(pg.arrayToQPath(np.r_[x[there], x[there][::-1]], np.r_[low[there], high[there][::-1]]))
     item = QGraphicsPathItem(path)
     item.setBrush(colour)

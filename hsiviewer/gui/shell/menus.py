@@ -14,9 +14,10 @@ from hsiviewer.gui.dialogs.batch import BatchDialog
 from hsiviewer.gui.dialogs.export import ExportDialog
 from hsiviewer.gui.dialogs.file_information import FileInformation
 from hsiviewer.gui.dialogs.help import Shortcuts, about
-from hsiviewer.gui.dialogs.typed import ask_for_bands, ask_for_pixel, ask_for_rectangle
+from hsiviewer.gui.dialogs.typed import ask_for_bands, ask_for_pixel, ask_for_position, ask_for_rectangle
 from hsiviewer.gui.shell.theme import THEMES, apply_theme
 from hsiviewer.gui.shell.toolbar import TOOLS
+from hsiviewer.gui.widgets.controls import copy_picture
 
 if TYPE_CHECKING:
     from hsiviewer.gui.shell.window import MainWindow
@@ -66,6 +67,10 @@ class Menus(QObject):
 
     def _has_scene(self) -> bool:
         return self._workspace.document.cube is not None
+
+    def _has_map(self) -> bool:
+        cube = self._workspace.document.cube
+        return cube is not None and cube.georeference is not None
 
     def _has_result(self) -> bool:
         return self._workspace.runner.result is not None
@@ -127,6 +132,19 @@ class Menus(QObject):
             menu, "Bands in Use…", partial(ask_for_bands, self._window, self._workspace), when=self._has_scene
         )
         menu.addSeparator()
+        add(
+            menu,
+            "Copy View",
+            partial(copy_picture, self._window.canvas),
+            "Ctrl+Shift+C",
+            when=self._has_scene,
+        )
+        add(
+            menu,
+            "Copy Spectrum Plot",
+            partial(copy_picture, self._window.spectrum.plot),
+            when=self._has_scene,
+        )
         for text, write in (("Copy Run as Command", as_command), ("Copy Run as Python", as_python)):
             add(menu, text, partial(self._choosers.copy_run, write), when=self._has_result)
 
@@ -137,6 +155,8 @@ class Menus(QObject):
         add(menu, "Fit to Window", canvas.fit, "F", icon="fit-to-screen-outline")
         add(menu, "One to One", canvas.actual_size, "1", icon="numeric-1-box-outline")
         add(menu, "Go to Pixel…", partial(ask_for_pixel, window, self._workspace), "Ctrl+G")
+        go_to_position = partial(ask_for_position, window, self._workspace)
+        add(menu, "Go to Map Position…", go_to_position, "Ctrl+Shift+G", when=self._has_map)
         menu.addMenu(pans := QMenu("Pan", menu))
         for side, shift in PANS.items():
             add(pans, f"Pan {side}", partial(canvas.pan_by, *shift), f"Ctrl+{side}")

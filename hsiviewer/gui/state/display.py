@@ -15,10 +15,12 @@ from hsiviewer.imaging.pictures.composite import Composite, CompositePainter, de
 from hsiviewer.imaging.pictures.overlay import OverlayStyle
 from hsiviewer.imaging.region import Region
 from hsiviewer.imaging.shapes import Point
+from hsiviewer.imaging.spectra.noise import mean_and_noise
 from hsiviewer.work import Work
 
 PIN_COLOURS = ("#ff8a3d", "#e256c8", "#35c4d8", "#9acd32", "#b388ff", "#ff5c5c")
 VISITING_ZOOM = 6
+VISITING_MARGIN = 32  # screen pixels left clear beyond the edge of the scene
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Display(QObject):
     style_changed = pyqtSignal()  # the overlay's, or the marks
     probes_changed = pyqtSignal()
     summaries_changed = pyqtSignal()
+    noise_changed = pyqtSignal()
     moved = pyqtSignal()  # `zoom` or `centre`
     failed = pyqtSignal(Exception)
 
@@ -57,6 +60,7 @@ class Display(QObject):
         self.view: Window = whole((0, 0))
         self.zoom: float | None = None  # screen pixels to an image pixel; None fits the window
         self.fitting_zoom = 1.0
+        self.room = 0, 0  # the height and width of the canvas, in screen pixels
         self.centre: Point = (0, 0)
         self.probes: list[Probe] = []
         self.drawing, self._summarizing, self._probing = (
@@ -64,6 +68,8 @@ class Display(QObject):
             JobQueue(self),
             JobQueue(self),
         )
+        self._measuring = JobQueue(self)
+        self._noise: tuple[Array, Array] | None = None
         self._painter: CompositePainter | None = None
         self._summaries: dict[object, RegionSummary] = {}
         self._summary_bands = b""
@@ -79,6 +85,8 @@ class Display(QObject):
     def _follow_cube(self) -> None:
         assert self._document.cube
         self._painter, self._summaries = CompositePainter(self._document.cube), {}
+        self._noise = None
+        self._measuring.cancel()
         self.drawing.cancel()
         self._summarizing.cancel()
         self.set_composite()
@@ -111,8 +119,14 @@ class Display(QObject):
         self.moved.emit()
 
     def visit(self, row: int, col: int) -> None:
-        """Centre on a pixel, near enough to see it, and show its spectrum."""
-        self.look(max(self.zoom or self.fitting_zoom, VISITING_ZOOM), (row + 0.5, col + 0.5))
+        """Goes near enough to a pixel to see it, and shows its spectrum."""
+        assert self._document.cube
+        zoom = max(self.zoom or self.fitting_zoom, VISITING_ZOOM)
+        down, across = (
+            _filling_centre(index + 0.5, length, (room / 2 - VISITING_MARGIN) / zoom)
+            for index, length, room in zip((row, col), self._document.cube.shape, self.room, strict=False)
+        )
+        self.look(None if zoom == self.fitting_zoom else zoom, (down, across))
         self.probe(row, col)
 
     def set_composite(self, **fields: Any) -> None:
@@ -133,10 +147,12 @@ class Display(QObject):
 
         self.drawing.start(lambda work, _: painter.paint(composite, work), show, self.failed.emit)
 
-    def set_band(self, channel: int, band: int) -> None:
-        bands = self.composite.bands
-        if bands[channel] != band:
-            self.set_composite(bands=(*bands[:channel], band, *bands[channel + 1 :]))
+    def set_band(self, channel: int, index: int) -> None:
+        """Shows this band in the channel, or this component if the picture is of a transform."""
+        field = "bands" if self.composite.bands else "components"
+        shown = getattr(self.composite, field)
+        if shown[channel] != index:
+            self.set_composite(**{field: (*shown[:channel], index, *shown[channel + 1 :])})
 
     def set_style(self, **fields: Any) -> None:
         self.style = replace(self.style, **fields)
@@ -174,6 +190,18 @@ class Display(QObject):
 
         self._probing.start(read, keep, self.failed.emit)
 
+    def noise(self) -> tuple[Array, Array] | None:
+        """Returns the scene's mean and noise in each band. The first call starts to measure them."""
+        cube = self._document.cube
+
+        def keep(measured: tuple[Array, Array]) -> None:
+            self._noise = measured
+            self.noise_changed.emit()
+
+        if cube and self._noise is None and not self._measuring.busy:
+            self._measuring.start(lambda *_: mean_and_noise(cube), keep, self.failed.emit)
+        return self._noise
+
     def summary(self, region: Region) -> RegionSummary | None:
         """None until it has been worked out."""
         return self._summaries.get(region.shapes)
@@ -198,3 +226,8 @@ class Display(QObject):
             self.summaries_changed.emit()
 
         self._summarizing.start(work_out, keep, self.failed.emit)
+
+
+def _filling_centre(wanted: float, length: int, reach: float) -> float:
+    """Returns the centre nearest to the one wanted from which the scene still fills the view."""
+    return min(max(wanted, reach), length - reach) if 2 * reach < length else length / 2

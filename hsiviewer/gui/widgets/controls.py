@@ -9,6 +9,7 @@ import numpy as np
 from PyQt6.QtCore import QSignalBlocker, Qt, pyqtSignal
 from PyQt6.QtGui import QImage, QPainter, QPaintEvent, QPixmap, QResizeEvent
 from PyQt6.QtWidgets import (
+    QApplication,
     QBoxLayout,
     QCheckBox,
     QComboBox,
@@ -114,6 +115,12 @@ def pixmap(image: Array) -> QPixmap:
     rows, cols, _ = image.shape
     data = np.ascontiguousarray(image).tobytes()
     return QPixmap.fromImage(QImage(data, cols, rows, 4 * cols, QImage.Format.Format_RGBA8888).copy())
+
+
+def copy_picture(widget: QWidget) -> None:
+    """Puts the widget on the clipboard as it now looks."""
+    if clipboard := QApplication.clipboard():
+        clipboard.setPixmap(widget.grab())
 
 
 def scrolling(widget: QWidget | None) -> QScrollArea:

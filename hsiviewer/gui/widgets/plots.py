@@ -1,16 +1,22 @@
 """The look that all plots share."""
 
+import html
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
 from PyQt6.QtCore import QEvent, QSize, Qt
-from PyQt6.QtGui import QColor
-from PyQt6.QtWidgets import QApplication
+from PyQt6.QtGui import QColor, QContextMenuEvent
+from PyQt6.QtWidgets import QApplication, QMenu
 
 from hsiviewer.algorithms.arrays import Array
+from hsiviewer.gui.widgets.controls import copy_picture
 from hsiviewer.imaging.cube import Cube
+from hsiviewer.imaging.spectra.curves import joined
+
+MOST_NAMED = 8  # curves in a legend
+LONGEST_NAME = 28  # characters
 
 
 class Plot(pg.PlotWidget):
@@ -26,7 +32,17 @@ class Plot(pg.PlotWidget):
         self.plotItem.hideButtons()
         self.plotItem.setMouseEnabled(False, False)
         self.plotItem.setContentsMargins(0, 4, 6, 0)
+        self.legend = pg.LegendItem(offset=(-4, 2), verSpacing=-6, labelTextSize="8pt")
+        self.legend.setParentItem(self.plotItem.vb)
+        self.legend.setZValue(20)
+        self.legend.hide()
         self._follow_theme()
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction("Copy Plot", lambda: copy_picture(self))
+        menu.popup(event.globalPos())
 
     def sizeHint(self) -> QSize:
         return QSize(200, 100)
@@ -39,6 +55,10 @@ class Plot(pg.PlotWidget):
     def _follow_theme(self) -> None:
         palette = QApplication.palette()
         self.setBackground(palette.window().color())
+        plate = palette.window().color()
+        plate.setAlpha(200)
+        self.legend.setBrush(plate)
+        self.legend.setLabelTextColor(palette.text().color())
         for side in ("left", "bottom"):
             axis = self.plotItem.getAxis(side)
             axis.setPen(palette.mid().color())
@@ -46,12 +66,20 @@ class Plot(pg.PlotWidget):
             axis.enableAutoSIPrefix(False)
             axis.setStyle(maxTickLevel=1)
 
-    def draw(self, item: Any, **options: Any) -> Any:
+    def draw(self, item: Any, name: str = "", **options: Any) -> Any:
+        """A curve that has a `name` is listed in the legend."""
+        if name and len(self.legend.items) < MOST_NAMED:
+            short = name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…"
+            self.legend.addItem(item, html.escape(short))
+            self.legend.setColumnCount(1 + (len(self.legend.items) > MOST_NAMED // 2))
+            self.legend.show()
         self._drawn.append(item)
         self.plotItem.addItem(item, **options)
         return item
 
     def wipe(self) -> None:
+        self.legend.clear()
+        self.legend.hide()
         while self._drawn:
             self.plotItem.removeItem(self._drawn.pop())
 
@@ -100,6 +128,12 @@ def band_axis(cube: Cube) -> tuple[Array, str]:
     if cube.wavelengths is None:
         return np.arange(1.0, cube.shape[2] + 1), "Band"
     return cube.wavelengths, "Wavelength (nm)"
+
+
+def spectrum_curve(x: Array, values: Array, **style: Any) -> Any:
+    """Returns a line over rising `x` that breaks at missing values and at the sensor's gaps."""
+    known = np.isfinite(values)
+    return pg.PlotCurveItem(x, values, connect=joined(x) & known & np.roll(known, -1), **style)
 
 
 def band_edges(centres: Array) -> Array:

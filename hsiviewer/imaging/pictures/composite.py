@@ -1,6 +1,7 @@
 """The picture of a cube: which bands are shown, and how they are stretched."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Literal
@@ -8,24 +9,29 @@ from typing import Literal
 import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
-from hsiviewer.algorithms.statistics import Moments
+from hsiviewer.algorithms.components import minimum_noise_fraction, principal_axes
 from hsiviewer.assets import resource
 from hsiviewer.imaging.blocks import Window, strips
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.pictures.preview import preview, probe
 from hsiviewer.imaging.scan import NoData
+from hsiviewer.imaging.spectra.noise import scene_statistics
 from hsiviewer.work import Work
 
 Stretch = Literal["percent", "min-max", "equalized", "square-root"]
+Transform = Literal["pca", "mnf"]
+
 NEAR_ENOUGH = 80.0  # nm between a preset's wavelength and the band that stands in for it
 STRETCH_SAMPLE = 250_000
 
 
 @dataclass(frozen=True)
 class Composite:
-    bands: tuple[int, ...]  # red, green and blue; one for grey; none for three principal components
+    bands: tuple[int, ...]  # red, green and blue; one for grey; none for the components of a transform
     stretch: Stretch = "percent"
     stretch_window: Window | None = None  # the pixels that set the stretch, if not all
+    transform: Transform = "pca"
+    components: tuple[int, ...] = (0, 1, 2)  # three, or one for grey
 
 
 @cache
@@ -78,55 +84,61 @@ class CompositePainter:
 
     def __init__(self, cube: Cube) -> None:
         self._cube = cube
-        self._last: tuple[Composite, list[Array]] = Composite(()), []
+        self._channels: dict[int, Array] = {}  # by band or component
+        self._drawn_as: object = None
+        self._transforms: dict[Transform, tuple[Array, Array]] = {}  # the mean, and the axes
 
     def paint(self, composite: Composite, work: Work) -> Array:
-        """(rows, cols, 4) uint8, transparent where there is no data."""
-        cube, (before, drawn) = self._cube, self._last
-        shown = np.array(composite.bands) if composite.bands else cube.good_bands
-        valid = cube.valid_mask(shown, work)
+        """Returns (rows, cols, 4) uint8, transparent where there is no data."""
+        cube = self._cube
+        bands = np.array(composite.bands) if composite.bands else cube.good_bands
+        valid = cube.valid_mask(bands, work)
+        if not composite.bands and not (len(bands) and valid.any()):
+            return np.zeros((*valid.shape, 4), np.uint8)
+        wanted = composite.bands or tuple(min(index, len(bands) - 1) for index in composite.components)
+        style = composite.stretch, composite.stretch_window, None if composite.bands else composite.transform
+        known = dict(self._channels) if style == self._drawn_as else {}
+        missing = sorted(set(wanted) - set(known))
         if composite.bands:
-            known = (
-                dict(zip(before.bands, drawn, strict=False))
-                if replace(before, bands=composite.bands) == composite
-                else {}
-            )
-
-            def draw(band: int) -> Array:
-                return _levels(
-                    _read(cube, np.array([band]), None, work)[0], cube.valid_mask(np.array([band])), composite
-                )
-
-            missing = [band for band in set(composite.bands) if band not in known]
-            known |= zip(missing, work.map(draw, missing), strict=True)
-            channels = [known[band] for band in composite.bands]
-        elif len(shown) and valid.any():
-            components = _read(cube, shown, _leading_axes(cube, shown, valid), work)
-            channels = work.map(lambda channel: _levels(channel, valid, composite), list(components))
+            drawn = work.map(lambda band: self._band(band, composite, work), missing)
         else:
-            channels = [np.zeros(valid.shape, np.uint8)]
-        self._last = composite, channels
-        return np.dstack([*(channels * 3)[:3], valid * np.uint8(255)])
+            planes = self._components(missing, composite.transform, valid, work) if missing else []
+            drawn = work.map(lambda plane: _levels(plane, valid, composite), planes)
+        known |= zip(missing, drawn, strict=True)
+        self._channels = {index: known[index] for index in wanted}
+        self._drawn_as = style
+        return np.dstack([*(known[index] for index in (wanted * 3)[:3]), valid * np.uint8(255)])
+
+    def _band(self, band: int, composite: Composite, work: Work) -> Array:
+        bands = np.array([band])
+        [plane] = _read(self._cube, bands, 1, lambda values: values, work)
+        return _levels(plane, self._cube.valid_mask(bands), composite)
+
+    def _components(self, indexes: list[int], transform: Transform, valid: Array, work: Work) -> list[Array]:
+        bands = self._cube.good_bands
+        if transform not in self._transforms:
+            scene = scene_statistics(self._cube, bands, valid)
+            if transform == "mnf":
+                axes = minimum_noise_fraction(scene.signal, scene.noise)
+            else:
+                axes = principal_axes(scene.signal)
+            self._transforms[transform] = scene.mean.astype(np.float32), axes.astype(np.float32)
+        mean, axes = self._transforms[transform]
+        chosen = axes[:, indexes]
+        return list(_read(self._cube, bands, len(indexes), lambda values: (values - mean) @ chosen, work))
 
 
-def _read(cube: Cube, bands: Array, axes: Array | None, work: Work) -> Array:
-    """(channels, rows, cols) in float32: the bands, or their projections on `axes`."""
-    channels = np.empty((len(bands) if axes is None else 3, *cube.shape[:2]), np.float32)
+def _read(cube: Cube, bands: Array, count: int, project: Callable[[Array], Array], work: Work) -> Array:
+    """Returns (count, rows, cols) in float32: the planes that `project` makes of these bands."""
+    planes = np.empty((count, *cube.shape[:2]), np.float32)
 
     def fill(window: Window) -> None:
         with np.errstate(over="ignore", invalid="ignore"):  # fill values
             values = cube.read(window, bands).astype(np.float32, copy=False)
-            channels[:, *window] = np.moveaxis(values if axes is None else values @ axes, 2, 0)
+            planes[:, *window] = np.moveaxis(project(values), 2, 0)
 
-    work.map(fill, strips(cube.shape, 500_000 // len(bands)))
-    return channels
-
-
-def _leading_axes(cube: Cube, bands: Array, valid: Array) -> Array:
-    pixels = np.flatnonzero(valid)
-    scatter = Moments.of(cube.gather(pixels[:: -(-len(pixels) // 10_000)], bands)).scatter
-    axes = np.linalg.eigh(scatter)[1][:, ::-1].take(range(3), axis=1, mode="clip")
-    return np.asarray(axes * np.where(axes.sum(axis=0) < 0, -1, 1), np.float32)
+    list(work.stream(fill, strips(cube.shape, 500_000 // len(bands))))
+    return planes
 
 
 def _levels(channel: Array, valid: Array, composite: Composite) -> Array:

@@ -20,7 +20,7 @@ def test_a_recipe_of_format_1_opens_whole_and_saves_as_format_2(tmp_path):
     assert new["method"]["bands"]["keep_flagged"] == old["keep_flagged"]
     for name in ("detector", "local_tile", "seed", "rule", "rate", "delta", "threshold"):
         assert new["method"][name] == old[name]
-    assert [int(region.mask((30, 40)).sum()) for region in recipe.setup.regions] == [351, 40, 4]
+    assert [int(region.mask((60, 80)).sum()) for region in recipe.setup.regions] == [351, 40, 4]
     assert Recipe.load(tmp_path / "new.json") == recipe
 
 
