@@ -15,6 +15,7 @@ from hsiviewer.formats.tiff import reader as tiff
 from hsiviewer.formats.variables import SeveralCubes
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.mends import Mends
+from hsiviewer.imaging.sources import Source
 
 __all__ = ["FILE_PATTERNS", "SeveralCubes", "open_cube", "open_file"]
 
@@ -36,11 +37,15 @@ def open_cube(path: str | os.PathLike[str], variable: str | None = None, mends: 
     `variable` chooses among several cubes in one file. `mends` adds what the file leaves out.
     """
     with readable(path) as file:
+        picked = Source(file)
         if product := enmap.product_of(file):
             image = product.image(file, variable)
             cube = product.described(open_file(image))
         else:
             cube = open_file(hdf5.main_file(_accompanied(file)), variable)
+        if cube.format != matlab.IN_MEMORY:
+            cube.sources = tuple(map(Source, cube.files))
+        picked.check()
     cube.variable = variable
     return cube.mended(mends or Mends())
 

@@ -24,6 +24,7 @@ NANOMETRES_IN = {
     "milli": 1e6,
     "angs": 0.1,
 }
+WAVENUMBER = ("wavenumber", "cm-1", "1/cm")
 SHORTEST, LONGEST = 150, 30_000  # nm, from the ultraviolet to the thermal infrared
 UNIT = r"(?:nm|nanomet[a-z]*|[uµμ\ufffd]m|micro[a-z]*|angstrom[a-z]*)(?![a-z])"
 WAVELENGTH_NAME = re.compile(r"wave|lambda|(?<![a-z])wv?l", re.IGNORECASE)
@@ -65,7 +66,7 @@ def nanometres(values: Array, units: str = "") -> Array | None:
     units = units.strip().lower()
     if units in ("index", "ghz", "mhz") or not (np.abs(values).max() < 1e30 and values.max() > 0):
         return None
-    if units.startswith(("wavenumber", "cm-1", "1/cm")):
+    if units.startswith(WAVENUMBER):
         return 1e7 / values if values.min() > 1e-3 else None
     factor = next((factor for prefix, factor in NANOMETRES_IN.items() if units.startswith(prefix)), None)
     if factor is None or not 100 <= values.max() * factor <= 1e6:  # the unit is often left stale
@@ -92,6 +93,28 @@ def named_wavelengths(names: str, bands: int) -> Fields:
         return listed_wavelengths(np.array([float(value) for value, _ in named]), named[0][1], bands, [])
     bare = np.array([float("".join(match)) for match in BARE_WAVELENGTH.findall(names)])
     return listed_wavelengths(bare, "", bands, []) if are_wavelengths(bare) else {}
+
+
+def band_widths(widths: Array, fields: Fields, units: str = "") -> Fields:
+    """Returns the widths in nanometres, if there is one for each of the wavelengths in `fields`."""
+    centres = fields.get("wavelengths")
+    widths = widths.ravel().astype(float)
+    known = (widths > 0) & (widths < LONGEST)
+    if centres is None or len(widths) not in (1, len(centres)) or not known.any():
+        return {}
+    # Unused bands are often given a width of 0.
+    widths = np.interp(np.arange(len(centres)), np.flatnonzero(known), widths[known])
+    units = units.strip().lower()
+    if units.startswith(WAVENUMBER):
+        return {"band_widths": widths * centres**2 / 1e7}
+    if units.startswith("angs"):
+        return {"band_widths": widths / 10}
+    # Files mix their units, so the size of the numbers decides: no band is far narrower than the spacing.
+    spacing = np.median(np.abs(np.diff(centres))) if len(centres) > 1 else centres[0]
+    for _ in range(3):
+        if np.median(widths) < spacing / 10 and (1e3 * widths < centres).all():
+            widths = widths * 1e3
+    return {"band_widths": widths}
 
 
 def flagged_bands(good: Array, bands: int, notes: list[str]) -> Fields:

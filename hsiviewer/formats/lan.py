@@ -36,7 +36,6 @@ def read(path: Path, variable: str | None = None) -> Cube:
         mapped(path, dtype, HEADER_BYTES, shape, (0, 2, 1)),
         name=path.name,
         files=(path,),
-        file_size=size,
         format=f"{NAME}, {'big' if order == '>' else 'little'}-endian",
         no_data=no_data(None, shape[2]),
         georeference=georeference((x - width / 2, width, 0, y + height / 2, 0, -height), None),

@@ -18,6 +18,7 @@ from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.decompression import Box, DecompressedCache
 
 NAME, SIGNATURES, SUFFIXES = "MATLAB", (b"MATLAB ",), (".mat",)
+IN_MEMORY = "MATLAB 5"  # the one format that is read whole
 MOST_CELLS = 100  # a longer cell array is a table, not a set of cubes
 SIZE_NAMES = (
     ("nrow", "ncol"),
@@ -60,12 +61,12 @@ def read(path: Path, variable: str | None = None) -> Cube:
     if valid is not None:
         notes.append(f"{sources['Valid pixels from']} was taken to mark valid pixels.")
     wavelengths = named.wavelengths(named.wavelength_lists(variables, name), depths[name], notes)
+    wavelengths |= named.band_widths(variables, wavelengths)
     return Cube(
         samples if lazy else np.ascontiguousarray(samples),  # MATLAB's order scatters each spectrum
         name=f"{path.name} ({variable})" if variable else path.name,
         files=(path,),
-        file_size=path.stat().st_size if lazy else None,
-        format="MATLAB 7.3" if lazy else "MATLAB 5",
+        format="MATLAB 7.3" if lazy else IN_MEMORY,
         details=details | sources,
         no_data=no_data(None, depths[name], valid),
         truth=truth,

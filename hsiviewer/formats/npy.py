@@ -29,7 +29,6 @@ def read(path: Path, variable: str | None = None) -> Cube:
         mapped(path, dtype, offset, tuple(lengths), (2, 1, 0) if fortran else (0, 1, 2)),
         name=path.name,
         files=(path,),
-        file_size=path.stat().st_size,
         format=NAME,
         details={"Axes": "taken as rows, columns, bands"},
         no_data=no_data(None, lengths[2]),

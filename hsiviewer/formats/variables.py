@@ -11,11 +11,13 @@ import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.errors import InputError
+from hsiviewer.formats import conventions
 from hsiviewer.formats.conventions import WAVELENGTH_NAME, Fields, listed_wavelengths, numbers_in
 from hsiviewer.imaging.decompression import DecompressedCache
 
 PREVIEW_BANDS = 4
 NOT_WAVELENGTH_NAME = re.compile(r"good|bad|fwhm|width|unit|uncert", re.IGNORECASE)
+WIDTH_NAME = re.compile(r"fwhm|band_?(width|pass)", re.IGNORECASE)
 VALID_NAME = re.compile(r"(?<!in)valid|footprint", re.IGNORECASE)
 TRUTH_NAME = re.compile(r"gt|truth|map|mask|label|target|anomal", re.IGNORECASE)
 NOT_TRUTH_NAME = re.compile(r"invalid|nodata|no_data|cloud|water|shadow|bad|train|background", re.IGNORECASE)
@@ -128,6 +130,15 @@ def wavelengths(lists: list[Variable], bands: int, notes: list[str]) -> Fields:
         return {}
     values = found.values() if found.size == bands else np.broadcast_to(0, found.size)
     return listed_wavelengths(values, found.attributes.text("units", "Units", "unit"), bands, notes)
+
+
+def band_widths(variables: Mapping[str, Variable], fields: Fields) -> Fields:
+    """Returns the widths that go with the wavelengths in `fields`, if a variable holds them."""
+    for name, found in variables.items():
+        fits = found.is_real and found.size == len(fields.get("wavelengths", ()))
+        if fits and WIDTH_NAME.search(last_part(name)):
+            return conventions.band_widths(found.values(), fields, found.attributes.text("units", "Units"))
+    return {}
 
 
 def evident_axes(variables: Mapping[str, Variable], name: str) -> tuple[int, ...] | None:

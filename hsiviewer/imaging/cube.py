@@ -16,9 +16,11 @@ from hsiviewer.imaging.decompression import DecompressedCache
 from hsiviewer.imaging.georeference import Georeference
 from hsiviewer.imaging.mends import Mends
 from hsiviewer.imaging.scan import NoData, Scan, scan
+from hsiviewer.imaging.sources import Source
 from hsiviewer.work import Work
 
 MOST_BANDS = 5000
+MAIN_FILES = 6  # the samples, a header or two, and references
 CACHE_LINE = 64  # bytes
 DECOMPRESSED = 0.8  # the share of a scan's progress that unpacking gets
 
@@ -31,6 +33,7 @@ class Cube:
     name: str = "array"
     files: tuple[Path, ...] = ()  # the first holds the samples, and reopens the cube
     wavelengths: Array | None = None  # nm
+    band_widths: Array | None = None  # nm, the full width at half maximum
     flagged_bands: tuple[int, ...] = ()
     no_data: NoData = field(default_factory=NoData)
     gains: Array | None = None  # value = stored · gain + offset, for each band
@@ -43,7 +46,8 @@ class Cube:
     units: str = ""
     details: Mapping[str, str] = field(default_factory=dict)  # what else the reader found or chose
     variable: str | None = None  # the one that was asked for, among several in the file
-    file_size: int | None = None  # of the first file, if samples are still read from it
+    file_size: int | None = None
+    sources: tuple[Source, ...] = ()  # the files that must not change while the cube is in use
     mends: Mends = field(default_factory=Mends)
     unmended: "Cube | None" = None
 
@@ -135,10 +139,12 @@ class Cube:
             if self._scan is None:
                 work = work or Work()
                 if isinstance(self.samples, DecompressedCache) and not self.samples.is_decompressed:
-                    self._check_file()
+                    self.check_files()
                     self.samples.decompressed(work.part(0, DECOMPRESSED))
                     work = work.part(DECOMPRESSED, 1)
-                self._scan = scan(self.stored, self.shape, self.no_data, self._trusted(), work)
+                found = scan(self.stored, self.shape, self.no_data, self._trusted(), work)
+                self.check_files()
+                self._scan = found
             return self._scan
 
     def _trusted(self) -> Array:
@@ -149,22 +155,15 @@ class Cube:
 
     def stored(self, index: Any) -> Array:
         """Samples as the file holds them."""
-        self._check_file()
+        self.check_files()
         return np.asarray(self.samples[index])
 
-    def _check_file(self) -> None:
-        """Reading a map beyond the end of its file would end the process."""
-        if self.file_size is None:
-            return
-        try:
-            intact = self.files[0].stat().st_size >= self.file_size
-        except OSError:
-            intact = False
-        if not intact:
-            raise InputError(
-                f"{self.files[0].name} has been moved, deleted or cut short since it was opened; "
-                "restore it and open it again."
-            )
+    def check_files(self) -> None:
+        """Raises InputError if a file of the cube has changed, since its samples would then be a mixture."""
+        # A decompressed copy cannot change, so a product of hundreds of files need not be checked whole.
+        copied = isinstance(self.samples, DecompressedCache) and self.samples.is_decompressed
+        for source in self.sources[:MAIN_FILES] if copied else self.sources:
+            source.check()
 
     @property
     def dead_bands(self) -> list[int]:
@@ -240,6 +239,7 @@ class Cube:
         ends = [*np.flatnonzero(np.diff(bands) != 1) + 1, len(bands)]
         for start, stop in zip([0, *ends], ends, strict=False):
             values[..., start:stop] = stored[..., bands[start] : bands[stop - 1] + 1]
+        self.check_files()  # a mapped file has been read only now
         return self.calibrated(np.ascontiguousarray(values), bands)
 
     def calibrated(self, values: Array, bands: Array) -> Array:

@@ -74,6 +74,47 @@ def test_a_file_that_vanishes_or_shrinks_is_reported(tmp_path, write, harm):
             use()
 
 
+def flip_bytes(path):
+    content = bytearray(path.read_bytes())
+    content[100:] = content[:99:-1]
+    path.write_bytes(content)
+
+
+def flip_bytes_and_keep_the_date(path):
+    before = path.stat()
+    flip_bytes(path)
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def swap_for_another(path):
+    other = path.with_name("other")
+    other.write_bytes(path.read_bytes()[::-1])
+    other.replace(path)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows itself refuses to rewrite a mapped file")
+@every_format
+@pytest.mark.parametrize("change", [flip_bytes, flip_bytes_and_keep_the_date, swap_for_another])
+def test_a_file_that_is_rewritten_while_open_is_refused(tmp_path, write, change):
+    cube = open_cube(write(tmp_path))
+    cube.scan()
+    change(cube.files[0])
+    for use in (lambda: detect(cube, "rx"), lambda: cube.spectrum(0, 0)):
+        with pytest.raises(InputError, match="replaced or rewritten"):
+            use()
+
+
+def test_a_header_may_be_saved_again_but_not_changed(tmp_path):
+    header = write_envi(tmp_path, CUBE, "bsq")
+    cube = open_cube(header)
+    header.write_bytes(header.read_bytes())
+    cube.files[0].chmod(0o400)
+    np.testing.assert_array_equal(cube.spectrum(1, 2), CUBE[1, 2])
+    header.write_text(header.read_text().replace("bsq", "bil"))
+    with pytest.raises(InputError, match=r"scene\.hdr has been replaced"):
+        cube.spectrum(1, 2)
+
+
 @pytest.mark.parametrize("write", COMPRESSED.values(), ids=COMPRESSED)
 def test_damage_in_the_middle_is_reported(tmp_path, write):
     with (path := write(tmp_path)).open("r+b") as file:

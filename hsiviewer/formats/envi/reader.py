@@ -36,7 +36,6 @@ def read(path: Path) -> Cube:
         samples,
         name=data.name,
         files=(data, header.path),
-        file_size=data.stat().st_size,
         format=f"ENVI, {_interleave(header, shape[2]).upper()}, {order}{assumed}",
     )
     return replace(cube, **description(header, shape[2], notes), reader_notes=tuple(notes))
@@ -103,6 +102,8 @@ def description(header: Header, bands: int, notes: list[str]) -> Fields:
             bands,
         )
     )
+    widths = conventions.numbers_in(header.text("fwhm"))
+    fields |= conventions.band_widths(widths, fields, header.text("wavelength units"))
     try:
         georeference = read_georeference(header)
     except ValueError:

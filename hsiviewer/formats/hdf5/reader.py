@@ -50,7 +50,6 @@ def read(path: Path, variable: str | None = None) -> Cube:
         found.samples(axes[name]),
         name=f"{path.name} ({variable})" if variable else path.name,
         files=(path,),
-        file_size=path.stat().st_size,
         format=product or NAME,
     )
     bands, details = cube.shape[2], {"Variable": f"'{name}'"}
@@ -107,6 +106,9 @@ def _band_fields(
                 Variable(values, Attributes({"units": held.text("wavelength_units", "wavelength units")}))
             )
     fields = named.wavelengths(lists, bands, notes)
+    for held in (root, cube.attributes):
+        fields |= conventions.band_widths(held.numbers("fwhm", "FWHM"), fields)
+    fields |= named.band_widths(variables, fields)
     for key, found in variables.items():
         if named.last_part(key) in ("good_wavelengths", "bbl") and found.is_real and found.size == bands:
             fields |= conventions.flagged_bands(found.values().ravel(), bands, notes)

@@ -44,16 +44,17 @@ class Product:
                 f"{self.metadata.name} describes {len(table)} bands and the image has {bands}; "
                 "restore the product's own files, or rename the image to open it alone."
             )
-        centres, gains, offsets = table.T
+        centres, widths, gains, offsets = table.T
         fields: conventions.Fields = {"gains": None, "offsets": None} | conventions.calibration(
             self.metadata.name, gains, offsets, 1, bands
         )
+        fields |= conventions.listed_wavelengths(centres, "nm", bands, [])
         return replace(
             cube,
             files=(*cube.files, self.metadata),
             format=f"EnMAP, {cube.format}",
             no_data=no_data,
-            **fields | conventions.listed_wavelengths(centres, "nm", bands, []),
+            **fields | conventions.band_widths(widths, fields),
         )
 
 
@@ -79,15 +80,15 @@ def _sensor(image: Path) -> str:
 
 
 def _band_table(metadata: Path) -> Array:
-    """(bands, 3): the wavelength, the gain and the offset."""
+    """(bands, 4): the wavelength, the width, the gain and the offset."""
     try:
         listed = ElementTree.parse(metadata).findall(".//{*}bandCharacterisation/{*}bandID")
         listed.sort(key=lambda band: int(band.get("number", 0)))
-        defaults = {"wavelengthCenterOfBand": "", "GainOfBand": "1", "OffsetOfBand": "0"}
+        defaults = {"wavelengthCenterOfBand": "", "FWHMOfBand": "0", "GainOfBand": "1", "OffsetOfBand": "0"}
         rows = [
             [float(band.findtext(f"{{*}}{tag}", default)) for tag, default in defaults.items()]
             for band in listed
         ]
     except (ElementTree.ParseError, ValueError, LookupError):
         raise damaged(metadata, "EnMAP metadata") from None
-    return np.array(rows).reshape(-1, 3)
+    return np.array(rows).reshape(-1, 4)

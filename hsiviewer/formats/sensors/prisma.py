@@ -8,7 +8,7 @@ import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.errors import InputError
-from hsiviewer.formats.conventions import calibration, georeference
+from hsiviewer.formats.conventions import band_widths, calibration, georeference
 from hsiviewer.formats.variables import Attributes, Variable
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.decompression import Box, DecompressedCache
@@ -33,18 +33,20 @@ def read(path: Path, variables: Mapping[str, Variable], root: Attributes, swath:
         if found is None or len(found.shape) != 3 or found.shape[1] != len(centres) or not found.size:
             raise _incomplete(path, f"a {sensor.upper()} cube that matches List_Cw_{sensor}")
         scale = _scale(path, root, sensor, level)
-        table += [(centres[band], len(parts), band, *scale) for band in np.flatnonzero(centres > 0)]
+        widths = np.resize(root.numbers(f"List_Fwhm_{sensor}"), len(centres))
+        table += [
+            (centres[band], len(parts), band, widths[band], *scale) for band in np.flatnonzero(centres > 0)
+        ]
         parts.append(found.samples((0, 2, 1)))
     if not table or parts[0].shape[:2] != parts[1].shape[:2]:
         raise _incomplete(path, "two cubes of one size with bands in use")
-    wavelengths, sensors, bands, gains, offsets = map(np.array, zip(*sorted(table), strict=True))
+    wavelengths, sensors, bands, widths, gains, offsets = map(np.array, zip(*sorted(table), strict=True))
     place = _map_position(root, parts[0].shape) if level == "L2D" else None
     unused = sum(part.shape[2] for part in parts) - len(table)
     return Cube(
         _joined(parts, sensors, bands),
         name=path.name,
         files=(path,),
-        file_size=path.stat().st_size,
         format=f"PRISMA {level}",
         details={"Bands": f"VNIR and SWIR in order of wavelength, without the {unused} that are unused"},
         units="reflectance" if level in ("L2C", "L2D") else "radiance",
@@ -52,6 +54,7 @@ def read(path: Path, variables: Mapping[str, Variable], root: Attributes, swath:
         no_data=NoData(pixel=(0,)),
         georeference=place,
         reader_notes=() if place else ("The product is not on a map grid, so it has no map position.",),
+        **band_widths(widths, {"wavelengths": wavelengths}),
         **calibration(path.name, gains, offsets, 1, len(table)),
     )
 

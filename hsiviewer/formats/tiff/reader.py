@@ -45,7 +45,7 @@ def read(path: Path, variable: str | None = None) -> Cube:
         if samples is None:
             shape = (*shape[:2], len(pages) * dataset.count)
             samples = _packed(path, pages, shape, dtype, dataset.overviews(1))
-        cube = Cube(samples, name=path.name, files=(path,), file_size=path.stat().st_size)
+        cube = Cube(samples, name=path.name, files=(path,))
         place = conventions.georeference(dataset.transform.to_gdal(), dataset.crs)
         if place is None and (dataset.gcps[0] or dataset.rpcs):
             notes.append("The file is placed only by control points, which are not used, so it has no map.")
@@ -178,6 +178,8 @@ def _band_fields(dataset: Any, notes: list[str]) -> Fields:
         or conventions.named_wavelengths(names, count)
         or _listed_wavelengths(whole, count, notes)
     )
+    for widths in (numbers_in(whole.get("fwhm", "")), column("fwhm_um"), column("fwhm")):
+        wavelengths |= conventions.band_widths(widths, wavelengths, units)
     good = column("bbl")
     if not len(good):
         good = numbers_in(whole.get("bbl") or whole.get("bad_bands", ""))

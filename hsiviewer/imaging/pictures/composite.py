@@ -66,10 +66,10 @@ def first_picture(cube: Cube) -> tuple[Array, int]:
     """The default composite at every step-th row and column, and that step, without the scan."""
     loose = replace(cube.no_data, footprint=None)
     spectra = probe(cube)
-    sample = replace(cube, samples=spectra, no_data=loose, file_size=None) if len(spectra) else None
+    sample = replace(cube, samples=spectra, no_data=loose) if len(spectra) else None
     if sample is None or not len(sample.good_bands):  # then only the file's own list tells the bad bands
         varying = np.indices((2, 1, cube.shape[2]))[0]
-        sample = replace(cube, samples=varying, no_data=NoData(), file_size=None)
+        sample = replace(cube, samples=varying, no_data=NoData())
     shown = default_composite(sample).bands
     bands = sorted(set(shown))
     values, seen, step = preview(cube, bands)

@@ -1,10 +1,10 @@
 """Whatever a header says, the answer is a cube that can be used, or InputError."""
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from hsiviewer import InputError, open_cube
@@ -61,41 +61,52 @@ def reworded(text, changes):
     return " ".join(words).encode(errors="replace")
 
 
-def assert_usable_or_refused(path):
-    with suppress(InputError):
+def refusable(changes):
+    """Each test's example without changes is its control, which must open."""
+    return suppress(InputError) if changes else nullcontext()
+
+
+def assert_usable_or_refused(path, changes):
+    with refusable(changes):
         cube = open_cube(path)
+        assert changes or cube.shape == CUBE.shape
         assert cube.spectrum(-1, -1).shape == cube.shape[2:]
         assert first_picture(cube)[0].shape[2] == 4
         assert facts(cube)["Size"].endswith(f"{cube.shape[2]} bands")
 
 
 @mangling
+@example(changes=[])
 @given(new_words)
 def test_envi_headers(tmp_path, changes):
     header = write_envi(tmp_path, CUBE, extra=EXTRA)
     header.write_bytes(reworded(header.read_text(), changes))
-    assert_usable_or_refused(header)
+    assert_usable_or_refused(header, changes)
 
 
 @mangling
+@example(changes=[])
 @given(new_words)
 def test_spectral_libraries(tmp_path, changes):
     extra = EXTRA + "file type = ENVI Spectral Library\nspectra names = {a, b, c}"
     header = write_envi(tmp_path, CUBE[0, ..., None], extra=extra)
     header.write_bytes(reworded(header.read_text(), changes))
-    with suppress(InputError):
+    with refusable(changes):
         library = read_library(header)
         assert library.resampled(WAVELENGTHS).shape == (len(library.names), 5)
 
 
 @mangling
+@example(changes=[])
 @given(new_words)
 def test_wavelength_lists(tmp_path, changes):
     text = "band, wavelength, fwhm\n" + "".join(f"{n}, {centre}, 9\n" for n, centre in enumerate(WAVELENGTHS))
     (tmp_path / "list.csv").write_bytes(reworded(text, changes))
-    with suppress(InputError):
+    with refusable(changes):
         found = read_wavelengths(tmp_path / "list.csv", 5)
-        assert found.shape == (5,) and np.isfinite(found).all() and (found > 0).all()
+        assert found.shape == (5,)
+        assert np.isfinite(found).all()
+        assert (found > 0).all()
 
 
 def write_npy(path):
@@ -121,6 +132,7 @@ def write_enmap(path):
     ],
 )
 @mangling
+@example(changes=[])
 @given(new_bytes)
 def test_binary_headers(tmp_path, write, changes):
     (tmp_path / "scene").unlink(missing_ok=True)
@@ -128,4 +140,4 @@ def test_binary_headers(tmp_path, write, changes):
     for place, value in changes:
         data[place % len(data)] = value
     path.write_bytes(data)
-    assert_usable_or_refused(path)
+    assert_usable_or_refused(path, changes)
