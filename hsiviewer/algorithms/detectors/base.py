@@ -96,6 +96,7 @@ class Detector(BaseModel):
     own_rules: ClassVar[tuple[str, ...]] = ("boundary", "farthest")  # threshold rules beyond the common ones
     trained: ClassVar[bool] = True  # False if a pixel never takes part in its own background
     needs_targets: ClassVar[bool] = False
+    corrects_sensor: ClassVar[bool] = False  # whether sensor faults are corrected unless the method says no
     least_pixels: ClassVar[int] = 2
 
     @abstractmethod

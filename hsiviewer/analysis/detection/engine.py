@@ -37,7 +37,12 @@ class Engine:
     usable: Array  # valid, and neither excluded nor a target
     block_pixels: int | None = None  # overrides each model's own choice
 
+    def read(self, window: Window) -> Array:
+        """Returns a new (rows, cols, bands) array of the bands in use, as the detector sees them."""
+        return self.cube.read(window, self.bands)
+
     def spectra(self, pixels: Array) -> Array:
+        """Returns the (n, bands) spectra at these flat indexes in float64, as the detector sees them."""
         return self.cube.gather(pixels, self.bands).astype(np.float64)
 
     def moments(self, pixels: Array, work: Work) -> Moments:

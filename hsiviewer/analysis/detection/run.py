@@ -42,6 +42,7 @@ def detect(
     bands: Iterable[int] | None = None,
     local_tile: int | None = None,
     seed: int | None = None,
+    sensor_corrections: bool | None = None,
     rule: str | None = None,
     rate: float | None = None,
     delta: float | None = None,
@@ -64,6 +65,8 @@ def detect(
         background, target, exclude, learnt: A (rows, cols) mask, a Region, or a list of either.
         mends: Corrections to the file's metadata.
         bands: Band indexes from 0, or a mask of bands.
+        sensor_corrections: Whether to correct hot samples, stripes, dropped lines and noise bands for this
+            run. By default only `auto` and `similar` do.
         progress: A function that hears the fraction done, on the caller's thread.
         cancel: An event that raises Cancelled within one block once it is set.
         parameters: The detector's own, such as `sigma`. The other keywords are the fields of Method.
@@ -92,6 +95,7 @@ def detect(
         "bands": None if bands is None else list(bands),
         "local_tile": local_tile,
         "seed": seed,
+        "sensor_corrections": sensor_corrections,
         "min_pixels": min_pixels,
         "max_pixels": max_pixels,
     }

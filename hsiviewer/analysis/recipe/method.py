@@ -48,6 +48,7 @@ class Method(Listing):
     bands: Bands | None = None  # None is all good bands
     local_tile: Annotated[int, Field(ge=8)] | None = None  # pixels; None trains once for the whole scene
     seed: Annotated[int, Field(ge=0)] = 0
+    sensor_corrections: bool | None = None  # None leaves the choice to the detector
 
     @field_validator("detector", mode="plain")
     @classmethod
@@ -79,7 +80,15 @@ class Method(Listing):
     def scoring(self) -> dict[str, Any]:
         """The fields that decide the scores."""
         fields = {name: value for name, value in self if name not in Listing.model_fields}
-        return fields | {"bands": self.bands and self.bands.by_number()}
+        return fields | {
+            "bands": self.bands and self.bands.by_number(),
+            "sensor_corrections": self.corrects_sensor,
+        }
+
+    @property
+    def corrects_sensor(self) -> bool:
+        """Whether the run corrects sensor faults."""
+        return self.detector.corrects_sensor if self.sensor_corrections is None else self.sensor_corrections
 
     def bands_in(self, cube: Cube) -> Array:
         """Returns the indexes of the bands of this cube that the method uses."""

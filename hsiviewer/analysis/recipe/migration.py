@@ -23,6 +23,7 @@ def recipe_from_format_1(old: Fields) -> Fields:
     if method.get("rule", "auto") == "auto":
         roles = [region.get("role", "background") for region in setup.get("regions", [])]
         method["rule"] = "false-alarm" if "background" in roles else "top-share"
+    method["sensor_corrections"] = False
     if method.pop("reuse_model", False):
         return {"method": method, "setup": setup | {"regions": []}, "fitted_on": setup}
     return {"method": method, "setup": setup}

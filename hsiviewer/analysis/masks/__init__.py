@@ -1,0 +1,1 @@
+"""Areas chosen by their spectra: band math, and regions grown from a pixel."""
