@@ -1,4 +1,4 @@
-"""The mathematics of the threshold rules. A pixel is flagged when its score is above the threshold."""
+"""The mathematics of the threshold rules. An object is listed when its peak is above the threshold."""
 
 import math
 from dataclasses import dataclass
@@ -8,11 +8,62 @@ import numpy as np
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.diagnostics import Diagnostics, mean_error_bound
 
+USUAL_SENSITIVITY = 50
+HALVING_STEP = 25  # this much more sensitivity halves the height that a peak must reach
+SMALL_SCENE = 10_000  # pixels
+
 
 @dataclass(frozen=True)
 class Threshold:
     score: float
     note: str = ""
+
+
+@dataclass(frozen=True)
+class ObjectRule:
+    """How a detector's scores become objects. The defaults suit any score, whatever its units.
+
+    `height` is how far above ordinary ground a peak must rise to be listed. Ordinary ground is the scene's
+    median score, and the unit is the spread from there to the upper quartile. A detector whose scores mean
+    the same in every scene gives its `ground` instead, and its `height` is then in units of score.
+    `whole_objects` explains the other three.
+    """
+
+    height: float = 12.0
+    ground: float | None = None
+    saddle: float = 0.3
+    outline: float = 0.4
+    power: float = 0.5  # most scores are squared distances
+
+    def scale(self, ranked: Array, pixels: int | None = None) -> "ObjectScale":
+        """Returns the rule in the units of these sorted scores, or of a sample of so many `pixels`."""
+        if self.ground is not None:
+            return ObjectScale(self, self.ground, self.height)
+        median = float(ranked[len(ranked) // 2])
+        spread = float(ranked[3 * len(ranked) // 4]) - median
+        # The highest of n ordinary scores grows as log n, so a larger scene needs a higher peak.
+        chance = max(1, math.log(pixels or len(ranked), SMALL_SCENE))
+        return ObjectScale(self, median, self.height * spread * chance)
+
+
+@dataclass(frozen=True)
+class ObjectScale:
+    """An object rule on one scene: the score of ordinary ground, and the usual height of the threshold."""
+
+    rule: ObjectRule
+    ground: float
+    height: float
+
+    def threshold(self, sensitivity: float) -> float:
+        return self.ground + self.height * math.pow(2, (USUAL_SENSITIVITY - sensitivity) / HALVING_STEP)
+
+    def sensitivity(self, score: float) -> float:
+        """Returns the sensitivity from 0 to 100 whose threshold is nearest to this score."""
+        if score <= self.threshold(100):
+            return 100
+        if score >= self.threshold(0):
+            return 0
+        return USUAL_SENSITIVITY - HALVING_STEP * math.log2((score - self.ground) / self.height)
 
 
 def false_alarm_threshold(held_out: Array, rate: float, delta: float) -> Threshold:

@@ -50,8 +50,15 @@ AREA_HELP = "A region file, a mask image, or rows and columns from 0 such as 0:4
 )
 @mend_options
 @click.option("--local-tile", type=int, metavar="PIXELS", help="Train locally, on tiles this wide.")
-@click.option("--rule", type=click.Choice(get_args(Rule)), help="How the threshold is set. [default: auto]")
-@click.option("--rate", type=float, help="The false-alarm rate, or the top share. [default: 0.001]")
+@click.option(
+    "--rule", type=click.Choice(get_args(Rule)), help="How the threshold is set. [default: objects]"
+)
+@click.option("--sensitivity", type=float, metavar="0-100", help="From fewer objects to more. [default: 50]")
+@click.option(
+    "--rate",
+    type=float,
+    help="Instead, flag this share of the background regions, or of the scene if it has none.",
+)
 @click.option("--delta", type=float, help="The chance δ that the rate or bound fails. [default: 0.05]")
 @click.option("--threshold", type=float, help="A score, for the manual rule.")
 @click.option("--min-pixels", type=int, metavar="COUNT", help="List no smaller objects. [default: 1]")
@@ -174,5 +181,5 @@ def _facts(result: Result) -> dict[str, object]:
     return facts | {
         "Threshold": f"{result.threshold:.6g} ({result.recipe.resolved_rule})",
         "Flagged pixels": result.flagged,
-        "Detections": len(result.detections),
+        "Detections": len(result.detections) or result.empty_list_advice,
     }

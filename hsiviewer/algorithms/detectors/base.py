@@ -11,6 +11,7 @@ from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.diagnostics import Diagnostics
 from hsiviewer.algorithms.memory import Memory
 from hsiviewer.algorithms.statistics import Moments
+from hsiviewer.algorithms.thresholds import ObjectRule
 from hsiviewer.work import Work
 
 BLOCK_PIXELS = 2048  # with 200 bands, a block and its products stay in the processor's cache
@@ -94,6 +95,7 @@ class Detector(BaseModel):
     title: ClassVar[str]
     advice: ClassVar[str]  # one sentence on when to use it
     own_rules: ClassVar[tuple[str, ...]] = ("boundary", "farthest")  # threshold rules beyond the common ones
+    object_rule: ClassVar[ObjectRule] = ObjectRule()  # how the default rule lists and outlines objects
     trained: ClassVar[bool] = True  # False if a pixel never takes part in its own background
     needs_targets: ClassVar[bool] = False
     corrects_sensor: ClassVar[bool] = False  # whether sensor faults are corrected unless the method says no

@@ -11,6 +11,7 @@ from hsiviewer.algorithms.detectors.base import Model, Training
 from hsiviewer.algorithms.detectors.kernel_detector import KernelDetector, KernelSpace
 from hsiviewer.algorithms.detectors.parameters import EigenFloor, ScalingChoice
 from hsiviewer.algorithms.kernels import Anchors
+from hsiviewer.algorithms.thresholds import ObjectRule
 
 MOST_PIXELS = 4000
 DRAFT_PIXELS = 250
@@ -57,6 +58,7 @@ class KernelRx(KernelDetector):
     title = "Kernel RX"
     advice = "RX for a background of several kinds of ground, judged by spectra alone."
     own_rules = ("farthest",)
+    object_rule = ObjectRule(height=36)  # its scores on ordinary ground have a long tail
     width = 2.0
 
     scaling: ScalingChoice = "standardize"

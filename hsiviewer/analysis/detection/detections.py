@@ -1,18 +1,31 @@
-"""Flagged pixels grouped into ranked objects."""
+"""Ranked objects, with their outlines and their places on the map."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import overload
 
 import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
+from hsiviewer.algorithms.objects import Objects
+from hsiviewer.imaging.blocks import Window, extent
 from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.shapes import Pixels
 
 
 @dataclass(frozen=True)
 class Detection:
-    """An 8-connected object, placed at its highest-scoring pixel. The map fields need a map."""
+    """One object, placed at its highest-scoring pixel.
+
+    `rank` counts from 1, `row` and `col` from 0. `peak` is the score at that pixel, and `pixels` is how many
+    the object covers. The other fields are None unless the cube has a map: `area_m2` is in square metres,
+    `x` and `y` in the map's units, and `longitude` and `latitude` in degrees (WGS 84).
+
+    Example:
+        best = hsiviewer.detect("scene.hdr").candidates[0]
+        print(best.row, best.col, best.pixels)
+    """
 
     rank: int
     row: int
@@ -27,54 +40,75 @@ class Detection:
 
 
 class Detections(Sequence[Detection]):
-    """Kept as columns, so that a low threshold with a million objects stays quick."""
+    """Objects in rank order. They are kept as arrays, so that a list of a million stays quick."""
 
-    def __init__(
-        self,
-        scores: Array,
-        mask: Array,
-        georeference: Georeference | None,
-        min_pixels: int = 1,
-        max_pixels: int | None = None,
-    ) -> None:
-        from scipy.ndimage import label
+    def __init__(self, objects: Objects, shape: tuple[int, ...], georeference: Georeference | None) -> None:
+        self.objects = objects
+        self.shape = shape
+        self._georeference = georeference
 
-        labels, count = label(mask, np.ones((3, 3)))
-        self._shape, self._flagged = mask.shape, np.flatnonzero(mask)
-        owners, values = labels.ravel()[self._flagged] - 1, scores.ravel()[self._flagged]
-        peaks, first = np.full(count, -np.inf, np.float32), np.full(count, mask.size)
-        np.maximum.at(peaks, owners, values)
-        at_peak = values == peaks[owners]
-        np.minimum.at(first, owners[at_peak], self._flagged[at_peak])
-        sizes = np.bincount(owners, minlength=count)
-        listed = np.flatnonzero((sizes >= min_pixels) & (sizes <= (max_pixels or mask.size)))
-        order = listed[np.argsort(-peaks[listed], kind="stable")]
-        ranks = np.zeros(count, int)
-        ranks[order] = np.arange(1, len(order) + 1)
-        self._ranks, sizes = ranks[owners], sizes[order]
-        rows, cols = np.divmod(first[order], mask.shape[1])
-        self.columns = {
-            "rank": ranks[order],
+    def __repr__(self) -> str:
+        return f"<{len(self):,} detection{'s' * (len(self) != 1)}>"
+
+    @cached_property
+    def columns(self) -> dict[str, Array]:
+        """An array for each field of Detection that has values."""
+        objects = self.objects
+        rows, cols = np.divmod(objects.pixels[objects.starts[:-1]], self.shape[1])
+        columns = {
+            "rank": np.arange(1, len(objects) + 1),
             "row": rows,
             "col": cols,
-            "peak": peaks[order],
-            "pixels": sizes,
+            "peak": objects.peaks,
+            "pixels": objects.sizes,
         }
-        if georeference:
+        if georeference := self._georeference:
             if area := georeference.pixel_area:
-                self.columns["area_m2"] = (sizes * area).round(6)
-            self.columns["x"], self.columns["y"] = np.round(georeference.position(rows, cols), 8)
+                columns["area_m2"] = (objects.sizes * area).round(6)
+            columns["x"], columns["y"] = np.round(georeference.position(rows, cols), 8)
             if place := georeference.longitude_latitude(rows, cols):
-                self.columns["longitude"], self.columns["latitude"] = np.round(place, 8)
+                columns["longitude"], columns["latitude"] = np.round(place, 8)
+        return columns
+
+    @cached_property
+    def boxes(self) -> Array:
+        """The top, left, bottom and right of each object, (n, 4). The last two lie just outside it."""
+        places = np.column_stack(np.divmod(self.objects.pixels, self.shape[1]))
+        starts = self.objects.starts[:-1]
+        return np.hstack([np.minimum.reduceat(places, starts), np.maximum.reduceat(places, starts) + 1])
+
+    def pixels(self, index: int) -> tuple[Array, Array]:
+        """Returns the rows and the columns of an object's pixels, with its peak first."""
+        index = range(len(self))[index]
+        rows, cols = np.divmod(self.objects[index : index + 1].pixels, self.shape[1])
+        return rows, cols
+
+    def window(self, index: int) -> Window:
+        """Returns the smallest rectangle that holds an object."""
+        top, left, bottom, right = self.boxes[index].tolist()
+        return slice(top, bottom), slice(left, right)
+
+    def mask(self, index: int) -> Array:
+        """Returns which pixels of its window an object covers."""
+        window = self.window(index)
+        rows, cols = self.pixels(index)
+        mask = np.zeros(extent(window), bool)
+        mask[rows - window[0].start, cols - window[1].start] = True
+        return mask
+
+    def outline(self, index: int) -> Pixels:
+        """Returns an object as a shape, which can be saved or made into a region."""
+        down, across = self.window(index)
+        return Pixels.of(self.mask(index)).moved(down.start, across.start)
 
     def rank_image(self) -> Array:
-        """Each pixel of a listed object holds its rank, and the rest 0."""
-        image = np.zeros(self._shape, np.int32)
-        image.flat[self._flagged] = self._ranks
+        """Returns an image in which each pixel of an object holds its rank, and the rest hold 0."""
+        image = np.zeros(self.shape, np.int32)
+        image.flat[self.objects.pixels] = np.arange(1, len(self) + 1).repeat(self.objects.sizes)
         return image
 
     def __len__(self) -> int:
-        return len(self.columns["rank"])
+        return len(self.objects)
 
     @overload
     def __getitem__(self, index: int) -> Detection: ...

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,9 +12,11 @@ from hsiviewer.algorithms import thresholds
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.detectors.base import Model
 from hsiviewer.algorithms.diagnostics import Diagnostics
-from hsiviewer.algorithms.thresholds import Threshold
-from hsiviewer.analysis.detection.detections import Detections
+from hsiviewer.algorithms.objects import Objects, connected_objects
+from hsiviewer.algorithms.thresholds import ObjectScale, Threshold
+from hsiviewer.analysis.detection.detections import Detection, Detections
 from hsiviewer.analysis.detection.engine import Engine
+from hsiviewer.analysis.detection.segmentation import Segmentation
 from hsiviewer.analysis.recipe.method import Method, threshold_fields
 from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.analysis.recipe.setup import SceneSetup
@@ -22,8 +24,10 @@ from hsiviewer.errors import InputError
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.pictures.overlay import count_above
 
+NEAR_MISSES = 200  # the most candidates that follow the listed objects
 NOTHING_STANDS_OUT = (
-    "Nothing is stranger than the background's own outliers; exclude those, or raise the rate."
+    "Nothing scores higher than the outliers in the background regions. "
+    "Exclude those, raise the rate, or use the objects rule."
 )
 
 
@@ -31,12 +35,14 @@ NOTHING_STANDS_OUT = (
 class Result:
     """The scores of one cube, and the objects that its threshold rule lists.
 
-    `scores` is float32 (rows, cols), with NaN where there is no data, and higher is more anomalous. `mask`
-    marks the flagged pixels, and `detections` ranks the objects. `recipe` gives the same result again.
+    `scores` is float32 (rows, cols), with NaN where there is no data, and higher is more anomalous.
+    `detections` ranks the listed objects, and `candidates` adds the best of those under the threshold.
+    `mask` is boolean (rows, cols). Under the default rule it marks the pixels of the listed objects. Under
+    the others it marks the pixels above `threshold`. `recipe` gives the same result again.
 
     Example:
         result = hsiviewer.detect("scene.hdr")
-        print(result.threshold, result.detections[0])
+        print(len(result.detections), result.candidates[0])
     """
 
     engine: Engine
@@ -50,6 +56,12 @@ class Result:
     farthest: float  # the largest training score
     model: Model | None = None  # None after local training, which has one for each tile
     source: "Result | None" = None  # where a model is reused, the result on its own scene
+    # Copies that keep the scores share this, so that a new threshold only cuts the same list elsewhere.
+    _segmentation: Segmentation = field(default=Segmentation(np.empty(0), np.empty(0)))
+
+    def __post_init__(self) -> None:
+        if self._segmentation.scores is not self.scores:
+            object.__setattr__(self, "_segmentation", Segmentation(self.scores, self.ranked))
 
     @property
     def cube(self) -> Cube:
@@ -79,7 +91,7 @@ class Result:
         return replace(self.source, recipe=self.source.recipe.changed(**self.method.listing))
 
     def __repr__(self) -> str:
-        found = f"{self.flagged:,} pixels above {self.threshold:.6g}"
+        found = f"{len(self.detections):,} detection{'s' * (len(self.detections) != 1)}"
         return f"<Result of {self.method.detector.name} on {self.cube.name!r}: {found}>"
 
     def with_threshold(
@@ -87,23 +99,44 @@ class Result:
         threshold: float | None = None,
         *,
         rule: str | None = None,
+        sensitivity: float | None = None,
         rate: float | None = None,
         delta: float | None = None,
     ) -> "Result":
-        """The same scores under another threshold. Nothing is rescored."""
-        recipe = self.recipe.changed(**threshold_fields(rule, rate, delta, threshold))
+        """Returns the same scores under another threshold. Nothing is rescored.
+
+        Args:
+            threshold: A score. It selects the manual rule, which flags every pixel above it.
+            rule: One of `recipe.rules`.
+            sensitivity: From 0 for fewer objects to 100 for more. It selects the objects rule.
+            rate, delta: Under the objects rule, either selects the false-alarm rule if the run had
+                background regions, and otherwise the top-share rule.
+
+        Example:
+            more = hsiviewer.detect("scene.hdr").with_threshold(sensitivity=70)
+        """
+        given = {
+            "rule": rule,
+            "sensitivity": sensitivity,
+            "rate": rate,
+            "delta": delta,
+            "threshold": threshold,
+        }
+        recipe = self.recipe.changed(**threshold_fields(self.method.rule, given))
         recipe.check_rule()
         return replace(self, recipe=recipe)
 
     def with_sizes(self, min_pixels: int = 1, max_pixels: int | None = None) -> "Result":
-        """The same scores and mask, listing only objects of these sizes."""
+        """Returns the same scores, listing only objects of these sizes."""
         return replace(self, recipe=self.recipe.changed(min_pixels=min_pixels, max_pixels=max_pixels))
 
     def fields_for(self, score: float) -> dict[str, Any]:
-        """The recipe's fields that move the threshold to this score, keeping the rule if it can get there."""
+        """Returns the recipe's fields that move the threshold to this score, under its rule if possible."""
         if self.source:
             return self._on_own_scene.fields_for(score)
         rule = self.recipe.resolved_rule
+        if rule == "objects":
+            return {"sensitivity": round(self.object_scale.sensitivity(score), 1)}
         rate = None
         if rule == "top-share":
             rate = count_above(self.ranked, score) / len(self.ranked)
@@ -116,11 +149,17 @@ class Result:
         )
 
     @cached_property
+    def object_scale(self) -> ObjectScale:
+        return self.source.object_scale if self.source else self.method.object_rule.scale(self.ranked)
+
+    @cached_property
     def rule_threshold(self) -> Threshold:
         if self.source:
             return self._on_own_scene.rule_threshold
         method = self.method
         match self.recipe.resolved_rule:
+            case "objects":
+                return Threshold(self.object_scale.threshold(method.sensitivity))
             case "false-alarm":
                 assert self.held_out is not None
                 cut = thresholds.false_alarm_threshold(self.held_out, method.rate, method.delta)
@@ -142,22 +181,67 @@ class Result:
 
     @property
     def threshold(self) -> float:
-        """Infinite when the rule cannot flag anything."""
+        """The score that an object's peak must pass. It is infinite if the rule cannot flag anything."""
         with np.errstate(over="ignore"):
             return float(np.float32(self.rule_threshold.score))
 
+    @property
+    def lists_whole_objects(self) -> bool:
+        """Whether objects have outlines of their own. The other rules flag pixels, and then group them."""
+        return self.method.rule == "objects"
+
     @cached_property
     def mask(self) -> Array:
-        return self.scores > self.threshold
+        if not self.lists_whole_objects:
+            return self.scores > self.threshold
+        mask = np.zeros(self.scores.shape, bool)
+        mask.flat[self.detections.objects.pixels] = True
+        return mask
 
     @property
     def flagged(self) -> int:
+        """The number of pixels in `mask`."""
+        if self.lists_whole_objects:
+            return len(self.detections.objects.pixels)
         return count_above(self.ranked, self.threshold)
 
     @cached_property
     def detections(self) -> Detections:
-        sizes = self.method.min_pixels, self.method.max_pixels
-        return Detections(self.scores, self.mask, self.cube.georeference, *sizes)
+        """The listed objects, from the highest peak down."""
+        if self.lists_whole_objects:
+            return self._placed(self._whole[: self._whole.count_above(self.threshold)])
+        return self._placed(self._sized(connected_objects(self.scores, self.threshold)))
+
+    @cached_property
+    def candidates(self) -> Detections:
+        """The listed objects, followed by the best of those whose peaks do not pass the threshold."""
+        first = self._whole.count_above(self.threshold)
+        return self._placed(self.detections.objects + self._whole[first : first + NEAR_MISSES])
+
+    @property
+    def best_unlisted(self) -> list[Detection]:
+        """The three candidates that come next after the listed objects."""
+        return self.candidates[len(self.detections) : len(self.detections) + 3]
+
+    @property
+    def empty_list_advice(self) -> str:
+        """What to tell the analyst when no object is listed."""
+        places = "; ".join(
+            f"row {each.row}, column {each.col} (score {readable(each.peak)})" for each in self.best_unlisted
+        )
+        return "None. Nothing stands out enough to be listed." + (
+            places and f" The best candidates: {places}."
+        )
+
+    @cached_property
+    def _whole(self) -> Objects:
+        return self._sized(self._segmentation.objects(self.object_scale))
+
+    def _sized(self, objects: Objects) -> Objects:
+        return objects.sized(self.method.min_pixels, self.method.max_pixels)
+
+    def _placed(self, objects: Objects) -> Detections:
+        return Detections(objects, self.scores.shape, self.cube.georeference)
 
     @property
     def notes(self) -> list[str]:
@@ -207,9 +291,11 @@ class Result:
             "settings": dict(self.settings),
             "bands_used": len(self.bands),
             "rule": self.recipe.resolved_rule,
+            "sensitivity": self.method.sensitivity if self.lists_whole_objects else None,
             "threshold": self.threshold if math.isfinite(self.threshold) else None,
             "flagged_pixels": self.flagged,
             "detections": len(self.detections),
+            "best_unlisted": [asdict(each) for each in self.best_unlisted],
             "diagnostics": self.figures(),
             "band_weights": None if weights is None else weights.tolist(),
             "notes": self.notes,

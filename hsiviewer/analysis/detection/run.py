@@ -44,6 +44,7 @@ def detect(
     seed: int | None = None,
     sensor_corrections: bool | None = None,
     rule: str | None = None,
+    sensitivity: float | None = None,
     rate: float | None = None,
     delta: float | None = None,
     threshold: float | None = None,
@@ -67,6 +68,7 @@ def detect(
         bands: Band indexes from 0, or a mask of bands.
         sensor_corrections: Whether to correct hot samples, stripes, dropped lines and noise bands for this
             run. By default only `auto` and `similar` do.
+        sensitivity: From 0 for fewer objects to 100 for more. The default is 50.
         progress: A function that hears the fraction done, on the caller's thread.
         cancel: An event that raises Cancelled within one block once it is set.
         parameters: The detector's own, such as `sigma`. The other keywords are the fields of Method.
@@ -99,11 +101,12 @@ def detect(
         "min_pixels": min_pixels,
         "max_pixels": max_pixels,
     }
+    listing = {"rule": rule, "sensitivity": sensitivity, "rate": rate, "delta": delta, "threshold": threshold}
     recipe = recipe.with_parameters(**parameters).changed(
         regions=[*recipe.setup.regions, *drawn],
         mends=overlaid(recipe.setup.mends, mends or Mends()),
         **{name: value for name, value in given.items() if value is not None},
-        **threshold_fields(rule, rate, delta, threshold),
+        **threshold_fields(recipe.method.rule, listing),
     )
     result = run(cube, recipe, Work(progress, cancel), watcher, memory, block_pixels)
     return result.with_notes(notes)

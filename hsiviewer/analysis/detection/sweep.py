@@ -37,7 +37,7 @@ def sweep(
     """The result's recipe run again with each value, or the reason why that value is not possible."""
     work, memory, recipe = work or Work(), Memory(), result.recipe
     if recipe.method.rule == "manual":  # a score means nothing on another run's scale
-        recipe = recipe.changed(rule="auto")
+        recipe = recipe.changed(rule="objects")
     for index, value in enumerate(values):
         step = work.part(index / len(values), (index + 1) / len(values))
         try:

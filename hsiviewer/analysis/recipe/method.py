@@ -7,24 +7,32 @@ from pydantic import Field, field_serializer, field_validator, model_validator
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.detectors import DEFAULT_DETECTOR, Detector, make_detector
+from hsiviewer.algorithms.thresholds import USUAL_SENSITIVITY, ObjectRule
 from hsiviewer.analysis.recipe.bands import Bands
 from hsiviewer.analysis.recipe.versioned import Frozen
 from hsiviewer.errors import InputError
 from hsiviewer.imaging.cube import Cube
 
-Rule = Literal["auto", "false-alarm", "top-share", "boundary", "farthest", "confidence", "manual"]
+# "auto" is the rule of a rate: false-alarm where there are background regions, and otherwise top-share.
+Rule = Literal["objects", "auto", "false-alarm", "top-share", "boundary", "farthest", "confidence", "manual"]
 Probability = Annotated[float, Field(gt=0, lt=1)]
 
 
 class Listing(Frozen):
     """The part of a method that turns scores into a list of objects. Changing it rescores nothing."""
 
-    rule: Rule = "auto"
+    rule: Rule = "objects"
+    sensitivity: Annotated[float, Field(ge=0, le=100)] = USUAL_SENSITIVITY  # from fewer objects to more
     rate: Probability = 1e-3
     delta: Probability = 0.05
     threshold: float | None = None  # the score, for the manual rule
     min_pixels: Annotated[int, Field(ge=1)] = 1  # objects outside these sizes are not listed
     max_pixels: Annotated[int, Field(ge=1)] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _implied_rule(cls, fields: Any) -> Any:
+        return fields | threshold_fields("objects", fields) if isinstance(fields, dict) else fields
 
     @model_validator(mode="after")
     def _sizes_in_order(self) -> Self:
@@ -90,6 +98,11 @@ class Method(Listing):
         """Whether the run corrects sensor faults."""
         return self.detector.corrects_sensor if self.sensor_corrections is None else self.sensor_corrections
 
+    @property
+    def object_rule(self) -> ObjectRule:
+        """Local training rescales the scores, so the detector's own constants do not apply to it."""
+        return ObjectRule() if self.local_tile else self.detector.object_rule
+
     def bands_in(self, cube: Cube) -> Array:
         """Returns the indexes of the bands of this cube that the method uses."""
         bands = self.bands and self.bands.matched(cube)
@@ -108,10 +121,13 @@ class Method(Listing):
         return self.changed(detector=detector)
 
 
-def threshold_fields(
-    rule: str | None, rate: float | None, delta: float | None, threshold: float | None
-) -> dict[str, Any]:
-    """Returns the method's fields for these arguments. A score on its own implies the manual rule."""
-    rule = rule or (None if threshold is None else "manual")
-    fields = {"rule": rule, "rate": rate, "delta": delta, "threshold": threshold}
-    return {name: value for name, value in fields.items() if value is not None}
+def threshold_fields(current_rule: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    """Returns the arguments that are not None, with the rule that they imply if they name none."""
+    given = {name: value for name, value in arguments.items() if value is not None}
+    if "threshold" in given:
+        return {"rule": "manual"} | given
+    if "sensitivity" in given:
+        return {"rule": "objects"} | given
+    if current_rule == "objects" and given.keys() & {"rate", "delta"}:
+        return {"rule": "auto"} | given
+    return given

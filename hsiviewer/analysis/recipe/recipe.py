@@ -53,7 +53,8 @@ class Recipe(Versioned):
             return self.changed(detector=detector)
         local_tile = self.method.local_tile if detector.trained else None
         recipe = self.changed(detector=detector, local_tile=local_tile)
-        return recipe if recipe.method.rule in set(recipe.rules) - {"manual"} else recipe.changed(rule="auto")
+        suits = recipe.resolved_rule in set(recipe.rules) - {"manual"}
+        return recipe if suits else recipe.changed(rule="objects")
 
     def on(self, cube: Cube) -> Self:
         """Returns the recipe with this cube recorded as the one that its pixels and bands refer to."""
@@ -83,14 +84,14 @@ class Recipe(Versioned):
 
     @property
     def rules(self) -> tuple[str, ...]:
-        """The threshold rules that apply, with the automatic choice first."""
+        """The threshold rules that apply, with the default first, and then the one that a rate selects."""
         false_alarm = ("false-alarm",) if self.training_setup.has("background") else ()
         own = () if self.method.local_tile else self.method.detector.own_rules
-        return (*false_alarm, "top-share", *own, "manual")
+        return ("objects", *false_alarm, "top-share", *own, "manual")
 
     @property
     def resolved_rule(self) -> str:
-        return self.rules[0] if self.method.rule == "auto" else self.method.rule
+        return self.rules[1] if self.method.rule == "auto" else self.method.rule
 
     def check_rule(self) -> None:
         """Raises InputError if the rule cannot be used."""

@@ -90,6 +90,8 @@ def _arguments(recipe: Recipe) -> dict[str, Any]:
     fields = recipe.method.model_dump(exclude={"detector", "bands"}, exclude_defaults=True)
     if recipe.method.rule != "manual":
         fields.pop("threshold", None)  # left from an earlier rule, it would bring that rule back
+    if recipe.method.rule == "objects":  # and so would these
+        fields = {name: value for name, value in fields.items() if name not in ("rate", "delta")}
     return recipe.method.detector.model_dump(exclude_defaults=True) | fields
 
 

@@ -28,6 +28,7 @@ from hsiviewer.gui.widgets.controls import (
 from hsiviewer.gui.widgets.plots import Plot
 
 RULES = {
+    "objects": "Objects",
     "false-alarm": "False-alarm rate",
     "top-share": "Top percent",
     "boundary": "Detector's boundary",
@@ -68,7 +69,7 @@ class ThresholdPanel(QWidget):
         self.line.sigPositionChangeFinished.connect(self._drop)
         self.count, self.notice = label(), Notice()
         self.offer = button(
-            "", "Switch to a rule that can flag something.", lambda: self._document.set(rule="auto")
+            "", "Switch to a rule that can flag something.", lambda: self._document.set(rule="objects")
         )
         self.exclude = button(
             "Exclude outliers",
@@ -98,7 +99,7 @@ class ThresholdPanel(QWidget):
                 rule=rule, threshold=min(result.threshold, float(result.ranked[-1])) if result else 0
             )
         else:
-            self._document.set(rule="auto" if rule == self._document.recipe.rules[0] else rule)
+            self._document.set(rule=rule)
 
     def _set(self, name: str, value: Any) -> None:
         try:

@@ -66,7 +66,7 @@ class Document(QObject):
         """Change the recipe. Raises InputError, and changes nothing, if a value is not allowed."""
         recipe = self.recipe.changed(**fields)
         if recipe.resolved_rule not in recipe.rules:
-            recipe = recipe.changed(rule="auto")
+            recipe = recipe.changed(rule="objects")
         if recipe != self.recipe:
             before, self.recipe, self.cube = (
                 self.cube,

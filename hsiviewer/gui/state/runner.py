@@ -106,7 +106,7 @@ class Runner(QObject):
     def _start(self, score: Callable[[Work, Post], Result], live: bool) -> None:
         def job(work: Work, post: Post) -> tuple[Result, ScoreImage]:
             result = score(work, post)
-            result.rule_threshold  # noqa: B018  (its first use loads scipy, which the window should not wait for)
+            result.candidates  # noqa: B018  (the objects are found here, so that the window does not wait for them)
             return result, ScoreImage(result.scores, result.ranked)
 
         self._asked = self._document.recipe
@@ -186,6 +186,6 @@ class Runner(QObject):
 
 def _load_libraries(*_: object) -> None:
     """They are left out of the launch, and loaded while the analyst looks at the scene."""
-    for name in ("scipy.ndimage", "scipy.special", "qpsolvers"):
+    for name in ("scipy.ndimage", "scipy.sparse.csgraph", "scipy.special", "qpsolvers"):
         import_module(name)
     palette(OverlayStyle().colour_map)

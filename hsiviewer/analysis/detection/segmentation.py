@@ -1,0 +1,36 @@
+"""The objects in one image of scores, found once and shared by every threshold that is tried on it."""
+
+import numpy as np
+
+from hsiviewer.algorithms.arrays import Array
+from hsiviewer.algorithms.memory import Memory
+from hsiviewer.algorithms.objects import Objects, whole_objects
+from hsiviewer.algorithms.thresholds import ObjectScale
+
+SEARCHED_SHARE = 0.2  # of the pixels, from the highest down
+ENOUGH_SEARCHED = 400_000  # pixels; a flight line needs no more, unless they are strong enough to be listed
+
+
+class Segmentation:
+    def __init__(self, scores: Array, ranked: Array) -> None:
+        self.scores = scores
+        self._ranked = ranked
+        self._memory = Memory()
+
+    def objects(self, scale: ObjectScale) -> Objects:
+        """Returns every object, strong or weak. The sensitivity only decides how many of them are listed."""
+        return self._memory.recall("objects", scale, lambda: self._found(scale))
+
+    def _found(self, scale: ObjectScale) -> Objects:
+        rule = scale.rule
+        return whole_objects(
+            self.scores, self._floor(scale), scale.ground, rule.saddle, rule.outline, rule.power
+        )
+
+    def _floor(self, scale: ObjectScale) -> float:
+        """Returns the score under which no pixel is part of any object."""
+        ranked = self._ranked
+        widest = ranked[int((1 - SEARCHED_SHARE) * (len(ranked) - 1))]
+        enough = ranked[-min(ENOUGH_SEARCHED, len(ranked))]
+        lowest_listed = scale.threshold(sensitivity=100)
+        return float(np.float32(max(scale.ground, widest, min(enough, lowest_listed))))
