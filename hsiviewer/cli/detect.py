@@ -8,14 +8,21 @@ from hsiviewer.algorithms.detectors.parameters import declared
 from hsiviewer.analysis.assessment.evaluation import EVALUATION_LABELS
 from hsiviewer.analysis.detection import run
 from hsiviewer.analysis.detection.result import FIGURE_LABELS, Result, readable
-from hsiviewer.analysis.export.export import EXPORTS, export, named_kinds, outputs
+from hsiviewer.analysis.export.export import EXPORTS, check_folder, export, named_kinds, outputs
 from hsiviewer.analysis.export.report import evaluation_of
 from hsiviewer.analysis.recipe.adaptation import open_for
 from hsiviewer.analysis.recipe.method import Rule
 from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.analysis.recipe.replay import flag
 from hsiviewer.cli.mends import MendOptions, mend_options
-from hsiviewer.cli.options import area_files, area_regions, band_indexes, export_option, out_option
+from hsiviewer.cli.options import (
+    area_files,
+    area_regions,
+    band_indexes,
+    export_option,
+    force_option,
+    out_option,
+)
 from hsiviewer.cli.terminal import json_option, print_facts, print_json, progress_bar, variable_option
 from hsiviewer.formats import open_cube
 from hsiviewer.formats.regions.files import read_area, read_regions
@@ -73,6 +80,7 @@ AREA_HELP = "A region file, a mask image, or rows and columns from 0 such as 0:4
 )
 @export_option
 @click.option("--legend", is_flag=True, help="Put a legend under overlay.png.")
+@force_option
 @json_option
 def detect(
     file: Path | None,
@@ -86,6 +94,7 @@ def detect(
     truth_file: Path | None,
     kinds: list[str],
     legend: bool,
+    force: bool,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -109,6 +118,8 @@ def detect(
     inputs += area_files(area for given in areas.values() for area in given)
     protect(outputs(out, kinds, cube), [*cube.files, *inputs])
     check_writable(out)
+    if not force:
+        check_folder(out, kinds, cube)
 
     notes = [
         f"{EXPORTS[kind].files[0]} is not written, as it needs {EXPORTS[kind].needs}."
@@ -140,7 +151,14 @@ def detect(
         )
         evaluation = evaluation_of(result, truth)
         written = export(
-            result, out, kinds=kinds, legend=legend, truth=truth, inputs=inputs, work=work.part(0.9, 1)
+            result,
+            out,
+            kinds=kinds,
+            legend=legend,
+            truth=truth,
+            inputs=inputs,
+            force=force,
+            work=work.part(0.9, 1),
         )
     notes, figures = result.cube.notes + notes + result.notes, evaluation and evaluation.figures()
     if as_json:

@@ -29,6 +29,11 @@ export_option = click.option(
     f"[default: {', '.join(named_kinds(None))}]",
 )
 out_option = click.option("--out", type=Path, required=True, metavar="DIR", help="The folder to write to.")
+force_option = click.option(
+    "--force",
+    is_flag=True,
+    help="Write even where your own files or exported verdicts are in the way. They move to a subfolder.",
+)
 
 
 def area_regions(text: str, cube: Cube, role: Role) -> tuple[list[Region], list[str]]:

@@ -46,7 +46,7 @@ def write_layer(path: Path, name: str, layer: Layer) -> None:
         write(
             target,
             shapely.to_wkb(layer.outlines),
-            list(layer.columns.values()),
+            [_encodable(column) for column in layer.columns.values()],
             list(layer.columns),
             layer=name,
             driver=driver,
@@ -68,6 +68,14 @@ def write_layer(path: Path, name: str, layer: Layer) -> None:
                 raise ValueError(path)
             for part in draft.parent.iterdir():
                 path.with_suffix(part.suffix).write_bytes(part.read_bytes())
+
+
+def _encodable(column: Array) -> Array:
+    """A file name that is not UTF-8 cannot go into a layer as it is."""
+    if column.dtype != object:
+        return column
+    cells = [cell.encode(errors="replace").decode() if isinstance(cell, str) else cell for cell in column]
+    return np.array(cells, object)
 
 
 def _arrived(shapefile: Path, layer: Layer) -> bool:

@@ -15,7 +15,7 @@ from hsiviewer.analysis.recipe.adaptation import adapt, open_for
 from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.analysis.recipe.scene import relative_path
 from hsiviewer.errors import OUT_OF_MEMORY, Cancelled, InputError
-from hsiviewer.formats.writing.files import clear_scratch, staged
+from hsiviewer.formats.writing.files import staged
 from hsiviewer.version import __version__
 from hsiviewer.work import Work
 
@@ -101,7 +101,6 @@ class Job:
             raise InputError("The recipe has no target regions on this scene; reuse its model instead.")
         memory = self.fitted(work.part(0, 0)) if recipe.fitted_on else None
         result = run(cube, recipe, work.part(0, 0.9), memory=memory).with_notes(notes)
-        clear_scratch(folder)
         export(result, folder, kinds=self.kinds, inputs=self.inputs, work=work.part(0.9, 1))
         receipt = Receipt(
             file=relative_path(file, folder),

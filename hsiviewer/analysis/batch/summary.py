@@ -12,7 +12,6 @@ from hsiviewer.analysis.export.export import EXPORTS
 from hsiviewer.analysis.export.export import MANIFEST as EXPORT_MANIFEST
 from hsiviewer.formats.georeferencing import reprojected
 from hsiviewer.formats.vectors import LONGITUDE_LATITUDE, Layer, read_layers, write_layer
-from hsiviewer.formats.writing.files import staged
 from hsiviewer.formats.writing.manifest import Manifest
 from hsiviewer.formats.writing.tables import write_csv
 
@@ -23,11 +22,10 @@ MANIFEST = Manifest(".summary.json")
 def write_summary(outcomes: Sequence[Outcome], out: Path) -> None:
     """Without any mapped file there is no GeoPackage."""
     layers = [layer for outcome in outcomes if (layer := _detections(outcome))]
-    with staged(out, remove=MANIFEST.untouched(out, [MERGED])) as scratch:
+    with MANIFEST.replacing(out, [SUMMARY, MERGED]) as scratch:
         write_csv(scratch / SUMMARY, _table(outcomes))
         if layers:
             write_layer(scratch / MERGED, "detections", _merged(layers))
-        MANIFEST.write(scratch)
 
 
 def _table(outcomes: Sequence[Outcome]) -> dict[str, Array]:

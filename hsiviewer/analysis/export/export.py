@@ -11,12 +11,13 @@ from hsiviewer.algorithms.arrays import Array
 from hsiviewer.analysis.detection.result import Result
 from hsiviewer.analysis.export.contents import MASK_NO_DATA, Contents
 from hsiviewer.analysis.export.legend import Legend
+from hsiviewer.analysis.export.record import RECORD, check_none_lost, write_record
 from hsiviewer.analysis.export.report import write_report
 from hsiviewer.analysis.review.review import Review
 from hsiviewer.errors import InputError
 from hsiviewer.formats.envi.writer import holds_grid, write_envi
 from hsiviewer.formats.vectors import write_layer
-from hsiviewer.formats.writing.files import is_among, protect, staged
+from hsiviewer.formats.writing.files import check_writable, protect
 from hsiviewer.formats.writing.manifest import Manifest
 from hsiviewer.formats.writing.rasters import write_geotiff, write_rgba_geotiff
 from hsiviewer.formats.writing.tables import spectra_columns, write_csv
@@ -130,6 +131,9 @@ EXPORTS: dict[str, Export] = {
     "report": Export("Report as HTML", ("report.html",), write_report),
 }
 
+FAMILY = (RECIPE, RECORD, *(name for kind in EXPORTS.values() for name in kind.files))
+TABLES = ("detections.csv", "detections.gpkg", "detections.geojson", "report.html")
+
 
 def export(
     result: Result,
@@ -143,6 +147,7 @@ def export(
     truth: Array | None = None,
     spectra: Mapping[str, Array] | None = None,
     inputs: Iterable[Path] = (),
+    force: bool = False,
     work: Work | None = None,
 ) -> list[Path]:
     """Write these kinds of EXPORTS and the recipe, replacing an earlier export only once all are ready.
@@ -157,12 +162,15 @@ def export(
     contents = Contents(
         result, composite, style or OverlayStyle(), legend, reviews, truth, spectra or {}, quiet
     )
-    with staged(folder, remove=_stale(folder, written, inputs)) as scratch:
+    held = reviews if any(kind.files[0] in TABLES for kind in chosen) else ()
+    with MANIFEST.replacing(
+        folder, FAMILY, force=force, inputs=inputs, precious=lambda: _check_findings(folder, held)
+    ) as scratch:
         for done, kind in enumerate(chosen):
             work.report(done / len(chosen))
             kind.write(scratch / kind.files[0], contents)
         (scratch / RECIPE).write_text(result.recipe.to_json(folder), "utf-8")
-        MANIFEST.write(scratch)
+        write_record(scratch, held)
         work.report(1.0)
     return written
 
@@ -172,10 +180,13 @@ def outputs(folder: str | os.PathLike[str], kinds: Iterable[str] | None, cube: C
     return _outputs(Path(folder), _applicable(kinds, cube))
 
 
-def replaced(folder: str | os.PathLike[str], kinds: Iterable[str] | None, cube: Cube) -> list[Path]:
-    """The existing files that this export would replace or remove."""
-    written = outputs(folder, kinds, cube)
-    return [path for path in written if path.exists()] + _stale(Path(folder), written, cube.files)
+def check_folder(
+    folder: Path, kinds: Iterable[str] | None, cube: Cube, reviews: Sequence[Review] = ()
+) -> None:
+    """Raises InputError if this export would be refused, so that a long run need not come first."""
+    check_writable(folder)
+    MANIFEST.check(folder, [path.name for path in outputs(folder, kinds, cube)])
+    _check_findings(folder, reviews)
 
 
 def named_kinds(kinds: Iterable[str] | None) -> list[str]:
@@ -196,8 +207,6 @@ def _outputs(folder: Path, kinds: Iterable[Export]) -> list[Path]:
     return [*(folder / name for kind in kinds for name in kind.files), folder / RECIPE]
 
 
-def _stale(folder: Path, written: list[Path], inputs: Sequence[Path]) -> list[Path]:
-    """What an earlier export left that would pass for part of this one."""
-    others = [path for path in _outputs(folder, EXPORTS.values()) if path not in written]
-    ours = MANIFEST.untouched(folder, [path.name for path in others])
-    return [path for path in ours if not is_among(path, inputs)]
+def _check_findings(folder: Path, reviews: Sequence[Review]) -> None:
+    if any((folder / name).exists() for name in TABLES):
+        check_none_lost(folder, reviews)

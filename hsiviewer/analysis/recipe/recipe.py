@@ -9,6 +9,7 @@ from hsiviewer.analysis.recipe.migration import recipe_from_format_1
 from hsiviewer.analysis.recipe.setup import SceneSetup
 from hsiviewer.analysis.recipe.versioned import Versioned
 from hsiviewer.errors import InputError
+from hsiviewer.formats.writing.json_text import json_text
 from hsiviewer.imaging.cube import Cube
 
 
@@ -117,4 +118,4 @@ class Recipe(Versioned):
 
     def to_json(self, folder: Path | None = None) -> str:
         """Returns the text of a file in `folder`. Without one, each path is cut down to its name."""
-        return self.relative_to(folder).model_dump_json(indent=2) + "\n"
+        return json_text(self.relative_to(folder))

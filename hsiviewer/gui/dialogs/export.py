@@ -6,7 +6,9 @@ from pathlib import Path
 from PyQt6.QtCore import QSettings
 from PyQt6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
-from hsiviewer.analysis.export.export import EXPORTS, replaced
+from hsiviewer.analysis.export.export import EXPORTS, check_folder
+from hsiviewer.errors import InputError
+from hsiviewer.formats.writing.manifest import WouldLoseWork
 from hsiviewer.gui.dialogs.base import DIALOG_MARGIN, Answer, Dialog, FolderField, ask
 from hsiviewer.gui.state.workspace import Workspace
 from hsiviewer.gui.widgets.controls import Notice, button, check_box, column, form, label, row
@@ -66,10 +68,17 @@ class ExportDialog(Dialog):
         if folder is None:
             self.notice.say(NEEDS_FOLDER, "error")
             return
-        if present := replaced(folder, kinds, self._cube):
-            question = f"This folder already holds {', '.join(file.name for file in present)}. Replace them?"
+        force = False
+        try:
+            check_folder(folder, kinds, self._cube, self._workspace.document.reviews)
+        except WouldLoseWork as conflict:
+            question = f"{conflict.reason}. Move what is in the way to a subfolder, and export?"
             if ask(self, "Export", question, Answer.Yes | Answer.No, Answer.No) != Answer.Yes:
                 return
+            force = True
+        except InputError as error:
+            self.notice.say(str(error), "error")
+            return
         # What this scene cannot offer stays chosen for the next one that can.
         dormant = [name for name in remembered_kinds(settings) if not self.kinds[name].isEnabled()]
         choices = {
@@ -80,5 +89,5 @@ class ExportDialog(Dialog):
         }
         for key, value in choices.items():
             settings.setValue(f"export/{key}", value)
-        self._workspace.files.export(folder, kinds, self.legend.isChecked())
+        self._workspace.files.export(folder, kinds, self.legend.isChecked(), force)
         self.accept()

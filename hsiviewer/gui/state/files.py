@@ -75,7 +75,7 @@ class Files(QObject):
         self._inputs.append(path)
         self.reading.start(lambda *_: read(path, cube), use, self.failed.emit)
 
-    def export(self, folder: Path, kinds: Collection[str], legend: bool) -> None:
+    def export(self, folder: Path, kinds: Collection[str], legend: bool, force: bool = False) -> None:
         display = self._display
         result = self._runner.result
         assert result
@@ -86,6 +86,7 @@ class Files(QObject):
             "truth": self._evaluator.truth if self._evaluator.evaluation else None,
             "spectra": display.spectra(),
             "inputs": list(self._inputs),
+            "force": force,
         }
         self.writing.start(
             lambda work, _: export(result, folder, kinds=kinds, legend=legend, work=work, **shown),  # type: ignore[arg-type]

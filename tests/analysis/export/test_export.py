@@ -1,7 +1,9 @@
 import csv
 import html
 import json
+import os
 import re
+import sys
 import threading
 from dataclasses import replace
 
@@ -24,7 +26,6 @@ from hsiviewer import (
     open_cube,
     write_spectra,
 )
-from hsiviewer.analysis.export.export import replaced
 from hsiviewer.analysis.review.review import Review
 from hsiviewer.imaging.georeference import Georeference
 from hsiviewer.imaging.pictures.overlay import OverlayStyle
@@ -95,7 +96,7 @@ def test_overlay_is_full_size_and_marks_only_what_was_found(result, tmp_path):
 def test_an_export_without_a_map_leaves_no_stale_geopackage(result, tmp_path):
     export(result, tmp_path / "out")
     written = export(detect(blend(), "rx"), tmp_path / "out")
-    assert {*written, tmp_path / "out/.export.json"} == {*(tmp_path / "out").iterdir()} and len(written) == 5
+    assert set(written) == {*(tmp_path / "out").glob("[a-z]*")} and len(written) == 5
 
 
 def test_a_failed_export_leaves_the_earlier_one_whole(result, tmp_path, monkeypatch):
@@ -118,7 +119,11 @@ def test_an_input_is_never_overwritten(tmp_path):
 
 
 def mapped(geotransform, crs):
-    return detect(Cube(plant(blend(), (12, 7), (25, 30)), georeference=Georeference(geotransform, crs)), "rx")
+    return detect(
+        Cube(plant(blend(), (12, 7), (25, 30)), georeference=Georeference(geotransform, crs)),
+        "rx",
+        rule="auto",
+    )
 
 
 def turned(degrees, size=2.0):
@@ -251,12 +256,17 @@ def test_only_our_own_stale_files_are_removed(result, tmp_path):
     export(result, out, kinds=["scores", "mask", "csv", "spectra"])
     (out / "report.html").write_text("the user's own")
     (out / "spectra.csv").write_text("edited since")
-    assert {path.name for path in replaced(out, ["csv"], result.cube)} == {
-        *("detections.csv", "recipe.json", "scores.tif", "mask.tif")
-    }
     export(result, out, kinds=["csv"], inputs=[out / "mask.tif"])
     assert set(contents(out)) == {
-        *(".export.json", "detections.csv", "recipe.json", "report.html", "spectra.csv", "mask.tif")
+        *(
+            ".export.json",
+            ".findings.json",
+            "detections.csv",
+            "recipe.json",
+            "report.html",
+            "spectra.csv",
+            "mask.tif",
+        )
     }
 
 
@@ -288,3 +298,31 @@ def test_a_file_that_cannot_be_replaced_undoes_the_rest(result, tmp_path):
         export(result.with_threshold(5), tmp_path / "out", kinds=["mask", "report", "spectra"])
     (tmp_path / "out/spectra.csv").rmdir()
     assert contents(tmp_path / "out") == before
+
+
+@pytest.mark.parametrize("recorded", [True, False], ids=["this release", "release 0.2"])
+@pytest.mark.parametrize("kinds", [["csv"], ["gpkg"]], ids=str)
+def test_exported_verdicts_are_never_erased(result, tmp_path, kinds, recorded):
+    out = tmp_path / "out"
+    export(result, out, kinds=kinds, reviews=[Review(row=25, col=30, verdict="confirmed", note="a van")])
+    if not recorded:
+        (out / ".findings.json").unlink()
+    before = contents(out)
+    for lacking in (kinds, ["scores"]):
+        with pytest.raises(InputError, match="1 reviewed object that the new one lacks"):
+            export(result, out, kinds=lacking)
+    assert contents(out) == before
+    export(result, out, kinds=["csv"], reviews=[Review(row=25, col=30, verdict="confirmed", note="a van")])
+    export(result, out, force=True)
+    [kept] = out.glob("replaced-*/detections.csv")
+    assert "a van" in kept.read_text("utf-8")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_names_that_are_not_utf_8(tmp_path):
+    name = os.fsdecode(b"caf\xe9")
+    (tmp_path / name).mkdir()
+    header = write_envi(tmp_path / name, plant(blend(), (12, 7)), extra=MAP, name=f"{name}.img")
+    result = detect(header, "rx")
+    written = export(result, tmp_path / f"{name} out", kinds=EXPORTS)
+    assert Recipe.load(written[-1]) == result.recipe
