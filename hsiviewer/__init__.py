@@ -21,6 +21,7 @@ from hsiviewer.analysis.recipe.method import Method
 from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.analysis.recipe.setup import SceneSetup
 from hsiviewer.analysis.review.explanation import explain
+from hsiviewer.analysis.review.learning import next_to_review
 from hsiviewer.analysis.review.review import Review
 from hsiviewer.errors import Cancelled, InputError
 from hsiviewer.formats import open_cube
@@ -68,6 +69,7 @@ __all__ = [
     "export",
     "fit",
     "implant",
+    "next_to_review",
     "open_cube",
     "read_area",
     "read_library",

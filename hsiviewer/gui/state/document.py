@@ -1,11 +1,11 @@
-"""The open cube, its recipe and the verdicts: what the analyst edits, with undo."""
+"""The open cube, its recipe and the findings: what the analyst edits, with undo."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
-from PyQt6.QtCore import QObject, pyqtSignal
+from PyQt6.QtCore import QObject, QSignalBlocker, pyqtSignal
 from PyQt6.QtGui import QUndoCommand, QUndoStack
 
 from hsiviewer.algorithms.arrays import Array
@@ -13,6 +13,7 @@ from hsiviewer.algorithms.detectors import Detector, make_detector
 from hsiviewer.analysis.project.project import Project, Truth
 from hsiviewer.analysis.recipe.bands import Bands
 from hsiviewer.analysis.recipe.recipe import Recipe
+from hsiviewer.analysis.review.outlines import holds
 from hsiviewer.analysis.review.review import Review
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.mends import Mends
@@ -22,24 +23,33 @@ from hsiviewer.imaging.shapes import Pixels, Shape
 WATER_BANDS = ((1340, 1445), (1790, 1955))  # nm
 ROLE_COLOURS = {"target": "#ff7043", "exclude": "#b0b7c0", "learnt": "#7fd4c1"}
 
+Findings = Mapping[str, tuple[Review, ...]]  # by scene
+Revision = Mapping[tuple[str, str], Review | None]  # by scene and id: the new finding, or None to remove it
+
 
 class _Edit(QUndoCommand):
     def __init__(self, text: str, apply: Callable[[], None], revert: Callable[[], None]) -> None:
         super().__init__(text)
-        self._apply, self._revert = apply, revert
+        self.apply = apply
+        self.revert = revert
 
     def redo(self) -> None:
-        self._apply()
+        self.apply()
 
     def undo(self) -> None:
-        self._revert()
+        self.revert()
+
+
+class _FindingsEdit(_Edit):
+    """It names its scenes, so it can still be undone after a step to another scene."""
 
 
 class Document(QObject):
     opened = pyqtSignal()  # another scene
-    cube_changed = pyqtSignal()  # another scene, or the same one mended
+    cube_changed = pyqtSignal()  # another scene, or the same one with other corrections
     changed = pyqtSignal()  # the recipe
-    reviews_changed = pyqtSignal()
+    reviews_changed = pyqtSignal()  # the findings of any scene
+    review_undone = pyqtSignal(str, Review)  # a scene, and a finding there that an undo has changed
     truth_changed = pyqtSignal()
     selection_changed = pyqtSignal()
 
@@ -47,20 +57,60 @@ class Document(QObject):
         super().__init__(parent)
         self.cube: Cube | None = None
         self.recipe = Recipe()
-        self.reviews: tuple[Review, ...] = ()
+        self.scene = ""  # which of a campaign's scenes is open
+        self.findings: dict[str, tuple[Review, ...]] = {}  # of every scene
+        self.switching = False  # true while `switch` emits its signals
         self.truth: Truth = None
         self.history = QUndoStack(self)
+        self._replaying = False
         self._selected: int | None = None
         self._tuned: dict[str, Detector] = {}  # so that trying another detector loses no settings
         self._mended: dict[Mends, Cube] = {}  # scanned already, so that undoing a mend reads nothing
 
-    def open(self, cube: Cube, project: Project) -> None:
-        self.cube, self._mended, self._selected, self._tuned = cube, {cube.mends: cube}, None, {}
-        self.recipe, self.reviews, self.truth = project.recipe, project.reviews, project.truth
+    def open(self, cube: Cube, project: Project, scene: str = "", findings: Findings | None = None) -> None:
+        """Starts afresh. `findings` are those of every scene, if the project has several."""
+        self.findings = {scene: project.reviews} if findings is None else dict(findings)
+        self._tuned = {}
         self.history.clear()
+        self._show(cube, project, scene)
+
+    def switch(self, cube: Cube, project: Project, scene: str) -> None:
+        """Steps to another scene of a campaign. All findings stay, and their edits can still be undone."""
+        self._forget_recipe_edits()
+        self.switching = True
+        self._show(cube, project, scene)
+        self.switching = False
+
+    def _show(self, cube: Cube, project: Project, scene: str) -> None:
+        self.cube = cube
+        self.scene = scene
+        self.recipe = project.recipe
+        self.truth = project.truth
+        self._mended = {cube.mends: cube}
+        self._selected = None
         self.opened.emit()
         self.cube_changed.emit()
         self.changed.emit()
+
+    def _forget_recipe_edits(self) -> None:
+        """They would apply to the wrong scene. Qt cannot take steps out of a stack, so it is built again."""
+        history = self.history
+        steps = [step for index in range(history.count()) if (step := history.command(index))]
+        if all(isinstance(step, _FindingsEdit) for step in steps):
+            return
+        kept = [
+            (index < history.index(), _FindingsEdit(step.text(), edit.apply, edit.revert))
+            for index, step in enumerate(steps)
+            if isinstance(edit := step.child(0) or step, _FindingsEdit)
+        ]
+        self._replaying = True
+        with QSignalBlocker(history):
+            history.clear()
+            for _, edit in kept:
+                history.push(edit)
+            history.setIndex(sum(done for done, _ in kept))
+        self._replaying = False
+        history.indexChanged.emit(history.index())
 
     def set(self, **fields: Any) -> None:
         """Change the recipe. Raises InputError, and changes nothing, if a value is not allowed."""
@@ -68,11 +118,9 @@ class Document(QObject):
         if recipe.resolved_rule not in recipe.rules:
             recipe = recipe.changed(rule="objects")
         if recipe != self.recipe:
-            before, self.recipe, self.cube = (
-                self.cube,
-                recipe,
-                self._mended.get(recipe.setup.mends, self.cube),
-            )
+            before = self.cube
+            self.recipe = recipe
+            self.cube = self._mended.get(recipe.setup.mends, before)
             if self.cube is not before:
                 self.cube_changed.emit()
             self.changed.emit()
@@ -156,40 +204,61 @@ class Document(QObject):
             self.select(None)
             self.edit("Delete region", regions=self.regions[:index] + self.regions[index + 1 :])
 
-    # Verdicts and truth
+    # Findings and truth
 
-    def review(self, review: Review, learn: bool = False) -> None:
-        reviews = (*(other for other in self.reviews if other.place != review.place), review)
-        regions = self._with_learnt(review, learn)
-        if reviews == self.reviews and regions == self.regions:
-            return
-        self.history.beginMacro("Reject and learn" if learn else "Review detection")
-        self.history.push(
-            _Edit("", partial(self._set_reviews, reviews), partial(self._set_reviews, self.reviews))
-        )
-        self.edit("", regions=regions)
-        self.history.endMacro()
+    @property
+    def reviews(self) -> tuple[Review, ...]:
+        """The findings of the open scene."""
+        return self.findings.get(self.scene, ())
 
-    def _with_learnt(self, review: Review, learn: bool) -> tuple[Region, ...]:
-        """The regions, with this place learnt, or unlearnt if it is no longer rejected."""
-        index = next(
-            (i for i, region in enumerate(self.regions) if region.role == "learnt"), len(self.regions)
-        )
-        fresh = Region(name="Rejected", colour=ROLE_COLOURS["learnt"], role="learnt", shapes=())
-        region = (*self.regions, fresh)[index]
-        shapes: tuple[Shape, ...] = region.shapes
-        if learn or review.verdict != "rejected":
-            peak = slice(review.row, review.row + 1), slice(review.col, review.col + 1)
-            shapes = tuple(
-                shape for shape in shapes if not (isinstance(shape, Pixels) and shape.mask(peak).any())
-            )
-            shapes += (review.place,) * learn
-        kept = (region.changed(shapes=shapes),) if shapes else ()
-        return (*self.regions[:index], *kept, *self.regions[index + 1 :])
-
-    def _set_reviews(self, reviews: tuple[Review, ...]) -> None:
-        self.reviews = reviews
+    def set_findings(self, findings: Findings) -> None:
+        """Replaces the findings of these scenes, in a way that cannot be undone."""
+        self.findings.update(findings)
         self.reviews_changed.emit()
+
+    def revise(self, text: str, revision: Revision, learn: bool = False) -> None:
+        """Adds, changes and removes findings, as one step that can be undone.
+
+        To `learn` them is to add those of the open scene to its background too.
+        """
+        scenes = {
+            scene: {review.id: review for review in self.findings.get(scene, ())} for scene, _ in revision
+        }
+        before = {(scene, name): scenes[scene].get(name) for scene, name in revision}
+        regions = self.regions
+        for key, review in revision.items():
+            if (
+                key[0] == self.scene
+                and (old := before[key])
+                and not (review and review.verdict == "rejected")
+            ):
+                regions = _with_learnt(regions, old, learn=False)
+            if key[0] == self.scene and review and learn:
+                regions = _with_learnt(regions, review, learn=True)
+        edit = _FindingsEdit(text, partial(self._put, revision), partial(self._take_back, before, revision))
+        if regions != self.regions:
+            self.history.beginMacro(text)
+            self.history.push(edit)
+            self.edit("", regions=regions)
+            self.history.endMacro()
+        elif before != revision:
+            self.history.push(edit)
+
+    def _put(self, revision: Revision) -> None:
+        """Touches only these findings, so that an undo spares those that came from another window's save."""
+        if self._replaying:
+            return
+        for scene in {scene for scene, _ in revision}:
+            changes = {name: review for (where, name), review in revision.items() if where == scene}
+            kept = [changes.pop(review.id, review) for review in self.findings.get(scene, ())]
+            self.findings[scene] = tuple(filter(None, [*kept, *changes.values()]))
+        self.reviews_changed.emit()
+
+    def _take_back(self, before: Revision, after: Revision) -> None:
+        self._put(before)
+        first = next(iter(before))
+        if not self._replaying:
+            self.review_undone.emit(first[0], before[first] or after[first])
 
     def use_truth(self, truth: Truth) -> None:
         self.truth = truth
@@ -233,3 +302,19 @@ class Document(QObject):
         return np.asarray(
             bands[np.any([(wavelengths >= low) & (wavelengths <= high) for low, high in WATER_BANDS], axis=0)]
         )
+
+
+def _with_learnt(regions: tuple[Region, ...], review: Review, learn: bool) -> tuple[Region, ...]:
+    """Returns the regions with this finding's place added to the learnt one, or taken out of it."""
+    index = next((i for i, region in enumerate(regions) if region.role == "learnt"), len(regions))
+    fresh = Region(name="Rejected", colour=ROLE_COLOURS["learnt"], role="learnt", shapes=())
+    region = (*regions, fresh)[index]
+    shapes = [
+        shape
+        for shape in region.shapes
+        if not (isinstance(shape, Pixels) and holds(shape, review.row, review.col))
+    ]
+    if learn:
+        shapes.append(review.place)
+    kept = (region.changed(shapes=tuple(shapes)),) if shapes else ()
+    return (*regions[:index], *kept, *regions[index + 1 :])

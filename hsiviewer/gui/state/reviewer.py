@@ -53,9 +53,11 @@ class Reviewer(QObject):
         assert self.detections
         found, before = self.detections[rank - 1], self.reviews.get(rank)
         place = footprint(self.ranks, found)
-        said: dict[str, Any] = {"verdict": before.verdict, "note": before.note} if before else {}
+        said: dict[str, Any] = (
+            {"verdict": before.verdict, "note": before.note, "id": before.id} if before else {}
+        )
         review = self.reviews[rank] = Review(row=found.row, col=found.col, footprint=place, **said | fields)
-        self._document.review(review, learn)
+        self._document.revise("Review", {(self._document.scene, review.id): review}, learn)
         self.judged.emit()
         if learn and not self._runner.live.on:
             self._runner.run()

@@ -5,11 +5,14 @@ from typing import Protocol
 import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
-from hsiviewer.imaging.blocks import Window, grown
+from hsiviewer.imaging.blocks import Window, extent, grown
 from hsiviewer.imaging.pictures.overlay import rim
+from hsiviewer.imaging.shapes import Pixels
 
 SIDE = 96
 LEAST_ACROSS = 15  # image pixels, so that a lone pixel is seen in its surroundings
+CHIP_ACROSS = 21  # image pixels at the least
+MOST_CHIP_SAMPLES = 64  # along a side; a wider chip skips pixels
 OUTLINE = (240, 249, 33, 255)
 EDGE = (26, 28, 32, 255)  # so that the outline shows on white ground too
 
@@ -48,3 +51,22 @@ def thumbnail(picture: Array, ranks: Array, found: Found, side: int = SIDE) -> A
     line = rim(inside, 1)
     image[line], image[rim(inside | line, 1)] = OUTLINE, EDGE
     return image
+
+
+def chip_window(outline: Pixels) -> Window:
+    """Returns the square around an object that its chip shows. It may reach beyond the image."""
+    across = max(CHIP_ACROSS, 2 * max(outline.rows, outline.cols))
+    top = outline.top + (outline.rows - across) // 2
+    left = outline.left + (outline.cols - across) // 2
+    return slice(top, top + across), slice(left, left + across)
+
+
+def chip(picture: Array, outline: Pixels) -> Array:
+    """Returns (k, k, 4) uint8: the picture in an object's `chip_window`, transparent beyond the image."""
+    window = chip_window(outline)
+    across = extent(window)[0]
+    samples = min(across, MOST_CHIP_SAMPLES)
+    rows, cols = (span.start + (2 * np.arange(samples) + 1) * across // (2 * samples) for span in window)
+    seen = np.ix_(rows.clip(0, picture.shape[0] - 1), cols.clip(0, picture.shape[1] - 1))
+    on_image = (seen[0] == rows[:, None]) & (seen[1] == cols)
+    return np.asarray(picture[seen] * on_image[..., None])
