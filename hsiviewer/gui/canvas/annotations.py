@@ -59,7 +59,7 @@ class Annotations:
             stroke(painter, to_screen.map(path_of(sketch)), QColor("white"), 1.5, Qt.PenStyle.DashLine)
         for pane in panes:
             painter.setClipRect(pane.area)
-            if pane.overlay and pane.overlay.style.mode == "heat":
+            if pane.overlay and pane.overlay.style.mode in ("heat", "grey"):
                 _paint_colour_bar(painter, pane.area, pane.overlay, self._runner.previewing)
             if pane.caption:
                 _paint_badge(painter, pane.area, pane.caption)
@@ -162,7 +162,7 @@ def _paint_colour_bar(painter: QPainter, area: QRectF, overlay: Overlay, unfinis
     paint_plate(painter, plate)
     gradient = QLinearGradient(bar.topLeft(), bar.topRight())
     for index in range(0, 256, 15):
-        gradient.setColorAt(index / 255, QColor(*palette(overlay.style.colour_map)[index].tolist()))
+        gradient.setColorAt(index / 255, QColor(*overlay.colours[index].tolist()))
     painter.fillRect(bar, gradient)
     painter.setPen(QPen(INK, 2))
     if overlay.threshold <= high:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from PyQt6.QtCore import QRectF
 
 from hsiviewer.analysis.detection.detections import Detections
+from hsiviewer.analysis.detection.overlay import overlay_of
 from hsiviewer.gui.state.history import title
 from hsiviewer.gui.state.workspace import Workspace
 from hsiviewer.imaging.pictures.overlay import Overlay
@@ -28,7 +29,7 @@ def panes(workspace: Workspace, area: QRectF) -> list[Pane]:
     first, second = (
         Pane(
             QRectF(area),
-            Overlay(image, result.threshold, workspace.display.style),
+            overlay_of(result, workspace.display.style, image),
             result.detections,
             f"Run {run.number}: {title(run)}" if (run := history.run(number)) else "This run",
         )

@@ -7,7 +7,7 @@ from hsiviewer.gui.state.workspace import Workspace
 from hsiviewer.gui.widgets.controls import MARGIN, Choice, check_box, form, named, row
 from hsiviewer.imaging.pictures.overlay import COLOUR_MAPS
 
-MODES = {"heat": "Heat map", "mask": "Mask", "outlines": "Outlines"}
+MODES = {"heat": "Heat map", "mask": "Mask", "outlines": "Outlines", "grey": "All scores in grey"}
 SCALES = {"log": "Log", "rank": "Rank", "linear": "Linear"}
 
 
@@ -17,7 +17,7 @@ class OverlayPanel(QWidget):
         display = self._display = workspace.display
         self.mode = Choice(
             MODES,
-            "How flagged pixels are shown. Hold H to see beneath.",
+            "How the scores are shown. Hold H to see the image beneath.",
             lambda mode: display.set_style(mode=mode),
         )
         self.colours = Choice(
@@ -33,8 +33,8 @@ class OverlayPanel(QWidget):
         self.opacity.setToolTip("How much the overlay covers the image.")
         self.opacity.valueChanged.connect(lambda percent: display.set_style(opacity=percent / 100))
         self.circles = check_box(
-            "Circle small detections",
-            "Ring the hundred strongest in view that are too small to notice at this zoom.",
+            "Outlines and ranks",
+            "Outline and number the objects in view. Those too small to see at this zoom get a ring.",
             lambda on: display.set_marks(circles=on),
         )
         layout = form({"Show": self.mode, "Opacity": self.opacity}, MARGIN)
@@ -49,6 +49,7 @@ class OverlayPanel(QWidget):
         self.mode.show_value(style.mode)
         self.colours.show_value(style.colour_map)
         self.scale.show_value(style.scale)
-        self.scale.setEnabled(style.mode == "heat")
+        self.scale.setEnabled(style.mode in ("heat", "grey"))
+        self.opacity.setEnabled(style.mode != "grey")
         self.opacity.setValue(round(100 * style.opacity))
         self.circles.setChecked(self._display.marks.circles)

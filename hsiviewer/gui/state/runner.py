@@ -10,6 +10,7 @@ from PyQt6.QtCore import QObject, Qt, QTimer, pyqtSignal
 
 from hsiviewer.algorithms.memory import Memory
 from hsiviewer.analysis.detection.engine import Watcher
+from hsiviewer.analysis.detection.overlay import overlay_of
 from hsiviewer.analysis.detection.result import Result
 from hsiviewer.analysis.detection.run import run
 from hsiviewer.analysis.recipe.recipe import Recipe
@@ -45,6 +46,7 @@ class Runner(QObject):
         self.problem = ""
         self.seconds = 0.0
         self.was_live = False  # whether Live, and not the analyst, started the last run
+        self._accepted: Result | None = None  # as the run gave it, before any later threshold
         self._image: ScoreImage | None = None
         self._preview: tuple[ScoreImage, float] | None = None
         self._asked: Recipe | None = None  # the last recipe that was run, whatever came of it
@@ -67,11 +69,14 @@ class Runner(QObject):
     def overlay(self) -> Overlay | None:
         if self._preview:
             return Overlay(*self._preview, self._display.style)
-        return (
-            Overlay(self._image, self.result.threshold, self._display.style)
-            if self._image and self.result
-            else None
-        )
+        if self.result is None or self._image is None:
+            return None
+        if self.result.recipe.resolved_rule != "objects":
+            return Overlay(self._image, self.result.threshold, self._display.style)
+        # A new run comes with its objects. After that the lister finds them, off the window's thread.
+        listed = self.lister.result
+        shown = listed if listed and listed.scores is self.result.scores else self._accepted
+        return shown and overlay_of(shown, self._display.style, self._image)
 
     @property
     def previewing(self) -> bool:
@@ -126,7 +131,7 @@ class Runner(QObject):
         )
 
     def _reset(self) -> None:
-        self.result = self._image = self._asked = None
+        self.result = self._accepted = self._image = self._asked = None
         self.problem = ""
         self._memory = Memory()
         self.checker.clear()
@@ -170,6 +175,7 @@ class Runner(QObject):
 
     def _accept(self, outcome: tuple[Result, ScoreImage]) -> None:
         self.result, self._image = outcome
+        self._accepted = self.result
         self._preview = None
         self.seconds = time.monotonic() - self._started
         self.live.run_answered()

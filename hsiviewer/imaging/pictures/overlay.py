@@ -7,13 +7,14 @@ from typing import Literal
 import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
-from hsiviewer.imaging.blocks import Window
+from hsiviewer.imaging.blocks import Window, whole
 
-Mode = Literal["heat", "mask", "outlines"]
+Mode = Literal["heat", "mask", "outlines", "grey"]
 Scale = Literal["log", "rank", "linear"]
 # All are safe for colour-blind eyes. The darkest part of each is skipped, as it would read as shadow.
 COLOUR_MAPS = {"plasma": 0.3, "inferno": 0.35, "viridis": 0.35, "cividis": 0.4}
 NEAR_MISS_OPACITY = 0.5
+GREYS = np.arange(256, dtype=np.uint8)[:, None].repeat(3, axis=1)
 
 
 @dataclass(frozen=True)
@@ -58,19 +59,22 @@ def count_above(ranked: Array, score: float) -> int:
     return len(ranked) - int(np.searchsorted(ranked, np.float32(score), "right"))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Overlay:
     """Colour starts a little below the threshold, so near misses show faintly and the rest stays clear."""
 
     image: ScoreImage
     threshold: float
     style: OverlayStyle
+    listed: Array | None = None  # the flagged pixels as flat indexes, unless they are all above the threshold
 
     @cached_property
     def _tail(self) -> Array:
         """The sorted scores that get any colour."""
         ranked = self.image.ranked
-        flagged = count_above(ranked, self.threshold)
+        if self.style.mode == "grey":
+            return ranked
+        flagged = count_above(ranked, self.threshold) if self.listed is None else len(self.listed)
         near_misses = max(min(flagged, len(ranked) // 200), len(ranked) // 1000) + 1
         return ranked[-(flagged + near_misses) :]
 
@@ -94,7 +98,9 @@ class Overlay:
     def render(self, window: Window | None = None, step: int = 1, magnify: int = 1) -> Array:
         """RGBA for a window of the cells of `step` pixels. `magnify` draws outlines finer than a pixel."""
         scores = self.image.reduced(step)[window or ...]
-        flagged = scores > self.threshold
+        if self.style.mode == "grey":
+            return self._grey(scores)
+        flagged = scores > self.threshold if self.listed is None else self._listed_cells(window, step)
         colours, opacity = palette(self.style.colour_map), 255 * self.style.opacity
         if self.style.mode != "heat":
             shown = flagged if self.style.mode == "mask" else rim(flagged, magnify)
@@ -105,9 +111,29 @@ class Overlay:
         shown = flagged | (scores > low)
         values, image = scores[shown], np.zeros((*scores.shape, 4), np.uint8)
         nearness = (values - low) / (min(self.threshold, self.score_range[1]) - low or 1)
-        alpha = opacity * np.where(flagged[shown], 1, NEAR_MISS_OPACITY * nearness)
+        alpha = opacity * np.where(flagged[shown], 1, NEAR_MISS_OPACITY * nearness.clip(0, 1))
         image[shown] = np.column_stack([colours[(255 * self.position(values)).astype(int)], alpha.round()])
         return image
+
+    @property
+    def colours(self) -> Array:
+        """The colours from the lowest score shown to the highest, (256, 3) uint8."""
+        return GREYS if self.style.mode == "grey" else palette(self.style.colour_map)
+
+    def _grey(self, scores: Array) -> Array:
+        """Every score is shown, and hides the image beneath."""
+        scored = ~np.isnan(scores)
+        levels = (255 * self.position(np.where(scored, scores, self.score_range[0]))).astype(np.uint8)
+        return np.dstack([levels, levels, levels, scored * np.uint8(255)])
+
+    def _listed_cells(self, window: Window | None, step: int) -> Array:
+        assert self.listed is not None
+        down, across = window or whole(self.image.reduced(step).shape)
+        rows, cols = (index // step for index in np.divmod(self.listed, self.image.scores.shape[1]))
+        flagged = np.zeros(self.image.reduced(step)[down, across].shape, bool)
+        seen = (rows >= down.start) & (rows < down.stop) & (cols >= across.start) & (cols < across.stop)
+        flagged[rows[seen] - down.start, cols[seen] - across.start] = True
+        return flagged
 
 
 def rim(flagged: Array, magnify: int) -> Array:

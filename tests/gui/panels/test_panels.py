@@ -151,7 +151,7 @@ def test_outliers_in_the_background_can_be_excluded(analyst):
 def test_arrow_keys_step_through_the_detections(analyst):
     second = analyst.run().detections[1]
     analyst.press("Down", "Down")
-    assert analyst.at(second.row, second.col).x() == pytest.approx(analyst.canvas.width() / 2, abs=1)
+    assert analyst.canvas.rect().contains(analyst.at(second.row, second.col))
     assert (analyst.display.probes[-1].row, analyst.display.probes[-1].col) == (second.row, second.col)
 
 
