@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from typing import TypeVar
 
 import numpy as np
@@ -61,6 +61,14 @@ class _SerialBlas:
 serial_blas = _SerialBlas()
 
 
+def submit(pool: ThreadPoolExecutor, job: Callable[[], Answer]) -> Future[Answer]:
+    """Starts a job in the pool. Raises MemoryError if the system has no room for its thread."""
+    try:
+        return pool.submit(job)
+    except RuntimeError as error:
+        raise MemoryError from error
+
+
 def _in_worker() -> bool:
     return getattr(_thread, "is_worker", False)
 
@@ -110,7 +118,7 @@ class Work:
         with serial_blas(), ThreadPoolExecutor(threads, "hsiviewer", setattr, mark) as pool:
             try:
                 for item in items:
-                    pending.append(pool.submit(job, item))
+                    pending.append(submit(pool, partial(job, item)))
                     if len(pending) > 4 * threads:
                         yield pending.popleft().result()
                 while pending:

@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import numpy as np
@@ -79,6 +80,21 @@ def test_the_commands_succeed(page, desk):
 def test_the_examples_run(page, desk):
     (desk / "example.py").write_text("\n".join(blocks(page, "python")), "utf-8")
     assert len(runpy.run_path("example.py")["result"].detections)
+
+
+PUBLIC = [name for name in hsiviewer.__all__ if callable(getattr(hsiviewer, name))]
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_each_public_name_has_an_example_that_runs(name, desk, monkeypatch):
+    _, _, example = getattr(hsiviewer, name).__doc__.partition("Example:\n")
+    assert example
+    monkeypatch.setattr(hsiviewer, "view", lambda *_, **__: None, raising=False)  # it would wait for the user
+    cube = hsiviewer.open_cube("scene.hdr")
+    exec(
+        textwrap.dedent(example),
+        {"hsiviewer": hsiviewer, "cube": cube, "result": hsiviewer.detect(cube, "rx")},
+    )
 
 
 def test_a_new_detector_takes_one_file(desk):

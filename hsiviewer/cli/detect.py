@@ -4,7 +4,6 @@ from typing import Any, get_args
 import click
 
 from hsiviewer.algorithms.detectors import DEFAULT_DETECTOR, DETECTORS, make_detector
-from hsiviewer.algorithms.detectors.parameters import declared
 from hsiviewer.analysis.assessment.evaluation import EVALUATION_LABELS
 from hsiviewer.analysis.detection import run
 from hsiviewer.analysis.detection.result import FIGURE_LABELS, Result, readable
@@ -13,7 +12,6 @@ from hsiviewer.analysis.export.report import evaluation_of
 from hsiviewer.analysis.recipe.adaptation import open_for
 from hsiviewer.analysis.recipe.method import Rule
 from hsiviewer.analysis.recipe.recipe import Recipe
-from hsiviewer.analysis.recipe.replay import flag
 from hsiviewer.cli.mends import MendOptions, mend_options
 from hsiviewer.cli.options import (
     area_files,
@@ -23,6 +21,7 @@ from hsiviewer.cli.options import (
     force_option,
     out_option,
 )
+from hsiviewer.cli.parameters import parameter_options
 from hsiviewer.cli.terminal import json_option, print_facts, print_json, progress_bar, variable_option
 from hsiviewer.formats import open_cube
 from hsiviewer.formats.regions.files import read_area, read_regions
@@ -170,12 +169,7 @@ def detect(
     print_facts(facts | {"Written": f"{out}: {', '.join(path.name for path in written)}"}, notes)
 
 
-detect.params += [
-    click.Option([flag(name), name], metavar="|".join(parameter.choices) or "NUMBER", help=parameter.help)
-    for name, parameter in {
-        p.name: p for kind in reversed(DETECTORS.values()) for p in declared(kind)
-    }.items()
-]
+detect.params += parameter_options()
 
 
 def _regions(cube: Cube, file: Path | None, areas: dict[Role, list[str]], notes: list[str]) -> list[Region]:

@@ -45,6 +45,11 @@ DEMO_REGIONS = (
 
 
 def demo_cube(seed: int = 0) -> Cube:
+    """Returns a synthetic reflectance scene of farmland, with a map and with planted targets as its `truth`.
+
+    Example:
+        result = hsiviewer.detect(hsiviewer.demo_cube(), background=hsiviewer.DEMO_REGIONS)
+    """
     random = np.random.default_rng(seed)
     cover, light = _Landscape(random).draw()
     names = list(GROUND)

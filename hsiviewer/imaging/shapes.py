@@ -90,6 +90,12 @@ def _centres(window: Window) -> tuple[Array, Array]:
 
 
 class Rectangle(_Box):
+    """A rectangle in pixels from the top left corner. Like a slice, it leaves out `bottom` and `right`.
+
+    Example:
+        box = hsiviewer.Rectangle(top=0, left=0, bottom=35, right=60)
+    """
+
     kind: Literal["rectangle"] = "rectangle"
 
     def outline(self) -> Any:
@@ -101,6 +107,12 @@ class Rectangle(_Box):
 
 
 class Ellipse(_Box):
+    """The ellipse that fits in a rectangle. A pixel belongs to it if the pixel's centre is inside.
+
+    Example:
+        pond = hsiviewer.Ellipse(top=10, left=20, bottom=30, right=50)
+    """
+
     kind: Literal["ellipse"] = "ellipse"
 
     def outline(self) -> Any:
@@ -129,6 +141,12 @@ class _Path(Shape):
 
 
 class Polygon(_Path):
+    """A polygon with three or more (row, col) corners. A pixel belongs to it if the pixel's centre is inside.
+
+    Example:
+        field = hsiviewer.Polygon(points=[(0, 30), (0, 50), (20, 50)])
+    """
+
     kind: Literal["polygon"] = "polygon"
     points: Annotated[tuple[Point, ...], Field(min_length=3)]
 
@@ -144,6 +162,12 @@ class Polygon(_Path):
 
 
 class Stroke(_Path):
+    """A brush stroke: the pixels within `radius` of a line through (row, col) points.
+
+    Example:
+        track = hsiviewer.Stroke(points=[(30, 10), (30, 60)], radius=2)
+    """
+
     kind: Literal["stroke"] = "stroke"
     points: Annotated[tuple[Point, ...], Field(min_length=1)]
     radius: Annotated[float, Field(gt=0)]

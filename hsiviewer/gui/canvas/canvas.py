@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PyQt6.QtCore import QEvent, QPointF, QRectF, Qt, pyqtSignal
+from PyQt6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QTransform, QWheelEvent
 from PyQt6.QtWidgets import QApplication, QGraphicsRectItem, QGraphicsView, QLineEdit
 
@@ -31,6 +31,7 @@ TRUTH = np.array([60, 255, 140, 255], np.uint8)
 class Canvas(pg.GraphicsView):
     """Each layer draws only what is in view, at the screen's resolution, so size costs nothing."""
 
+    menu_requested = pyqtSignal(object, QPoint)  # (row, col), and the place on the screen
     hovered = pyqtSignal(object)  # (row, col), or None
 
     def __init__(self, workspace: Workspace, pen: Pen, twin: bool = False) -> None:
@@ -235,8 +236,10 @@ class Canvas(pg.GraphicsView):
         return Pointer(self.point_at(event.position()), self.zoom, shift)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.RightButton:
+        if event.button() == Qt.MouseButton.RightButton and self.tool.busy:
             self.tool.finish()
+        elif event.button() == Qt.MouseButton.RightButton:
+            self.menu_requested.emit(self.point_at(event.position()), event.globalPosition().toPoint())
         elif event.button() == Qt.MouseButton.MiddleButton or Qt.Key.Key_Space in self._held:
             self._grab = event.position()
         elif (box := self.orientation.overview(QRectF(self.rect()))) and box.contains(event.position()):

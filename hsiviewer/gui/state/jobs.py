@@ -11,7 +11,7 @@ from typing import TypeVar
 from PyQt6.QtCore import QObject, pyqtSignal
 
 from hsiviewer.errors import OUT_OF_MEMORY, Cancelled, InputError
-from hsiviewer.work import Work
+from hsiviewer.work import Work, submit
 
 Answer = TypeVar("Answer")
 Post = Callable[[Callable[[], object]], None]
@@ -27,7 +27,7 @@ class JobQueue(QObject):
     def __init__(self, parent: QObject, label: str = "") -> None:
         super().__init__(parent)
         self.label, self.progress = label, 0.0
-        self._executor = ThreadPoolExecutor(1, "hsiviewer-queue")
+        self._executor = ThreadPoolExecutor(1, "hsiviewer-job")
         self._current: threading.Event | None = None  # the running job's cancel flag, and its identity
         self._closed = False
         self._posted.connect(self._deliver)
@@ -73,8 +73,12 @@ class JobQueue(QObject):
                 outcome = partial(sys.excepthook, type(error), error, error.__traceback__)
             post(partial(self._finish, outcome))
 
-        self._executor.submit(work)
         self._advance(0.0)
+        try:
+            submit(self._executor, work)
+        except MemoryError:
+            cancel.set()  # it stays in the executor's queue
+            self._finish(partial(failed, InputError(OUT_OF_MEMORY)))
 
     def cancel(self) -> None:
         if self._current:
