@@ -1,7 +1,9 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
+from hsiviewer.cli.mends import MendOptions, mend_options
 from hsiviewer.cli.terminal import json_option, print_facts, print_json, progress_bar, variable_option
 from hsiviewer.formats import open_cube
 from hsiviewer.imaging.facts import facts
@@ -10,10 +12,12 @@ from hsiviewer.imaging.facts import facts
 @click.command()
 @click.argument("file", type=Path)
 @variable_option
+@mend_options
 @json_option
-def info(file: Path, variable: str | None, as_json: bool) -> None:
+def info(file: Path, variable: str | None, as_json: bool, **options: Any) -> None:
     """Describe a cube as it will be read."""
     cube = open_cube(file, variable)
+    cube = cube.mended(MendOptions.taken_from(options).mends(cube))
     with progress_bar("Reading") as work:
         cube.scan(work)
     if as_json:
@@ -24,6 +28,7 @@ def info(file: Path, variable: str | None, as_json: bool) -> None:
                 "shape": cube.shape,
                 "dtype": cube.samples.dtype.name,
                 "wavelengths": None if cube.wavelengths is None else cube.wavelengths.tolist(),
+                "band_widths": None if cube.band_widths is None else cube.band_widths.tolist(),
                 "bad_bands": cube.bad_bands,
                 "valid_pixels": int(cube.valid_mask().sum()),
                 "crs": cube.crs,

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.errors import InputError
+from hsiviewer.imaging.fill import FEW_BANDS
 from hsiviewer.imaging.georeference import Georeference
 from hsiviewer.imaging.scan import NoData
 
@@ -25,11 +27,15 @@ NANOMETRES_IN = {
     "angs": 0.1,
 }
 WAVENUMBER = ("wavenumber", "cm-1", "1/cm")
-SHORTEST, LONGEST = 150, 30_000  # nm, from the ultraviolet to the thermal infrared
+SHORTEST = 150  # nm, in the ultraviolet
+LONGEST = 30_000  # nm, in the thermal infrared
+FIRST_CENTRE = 300  # nm; a smaller whole number in a band's name counts bands
 UNIT = r"(?:nm|nanomet[a-z]*|[uµμ\ufffd]m|micro[a-z]*|angstrom[a-z]*)(?![a-z])"
-WAVELENGTH_NAME = re.compile(r"wave|lambda|(?<![a-z])wv?l", re.IGNORECASE)
+WAVELENGTH_NAME = re.compile(r"wave|wav_?l|lambda|(?<![a-z])wv?l", re.IGNORECASE)
 NAMED_WAVELENGTH = re.compile(rf"(?<![\d.])(\d+\.?\d*(?:e[-+]?\d+)?)[\s_]*({UNIT})", re.IGNORECASE)
 BARE_WAVELENGTH = re.compile(r"(?:(?:^|,)\s*(\d+\.?\d*)|\(\s*(\d+\.\d+)\s*\))\s*(?=,|$)")
+WORDED_NUMBER = re.compile(r"(?:^|,)[^,]*?[a-z][ _:=-]*(\d+(?:\.\d+)?)\s*(?=,|$)", re.IGNORECASE)
+SYSTEM_TEXT = re.compile(r"\s*(\w+:\w+\s*$|\w+\s*\[|\+(proj|init=epsg)|urn:ogc:|WGS ?84\s*$)", re.IGNORECASE)
 
 
 def numbers_in(text: str) -> Array:
@@ -51,6 +57,13 @@ def are_wavelengths(values: Array, units: str = "") -> bool:
         return False
     found = nanometres(values, units)
     return found is not None and bool(found.min() >= SHORTEST and found.max() <= LONGEST)
+
+
+def are_named_centres(values: Array) -> bool:
+    """Says whether the numbers in names like Band_503 are wavelengths. Consecutive ones count bands."""
+    if len(values) < 2 or not FIRST_CENTRE <= values.min() <= values.max() <= LONGEST:
+        return False
+    return bool((values % 1).any() or np.median(np.abs(np.diff(values))) > 1)
 
 
 def axes_notes(shape: tuple[int, ...]) -> list[str]:
@@ -88,11 +101,14 @@ def listed_wavelengths(values: Array, units: str, bands: int, notes: list[str]) 
 
 
 def named_wavelengths(names: str, bands: int) -> Fields:
-    """From band names between commas, such as "Band 1 (412.5 Nanometers)", "Band 1 (412.5)" or "412.5"."""
+    """From band names between commas, such as "Band 1 (412.5 Nanometers)", "Band_412" or "412.5"."""
     if len(named := NAMED_WAVELENGTH.findall(names)) == bands:
         return listed_wavelengths(np.array([float(value) for value, _ in named]), named[0][1], bands, [])
     bare = np.array([float("".join(match)) for match in BARE_WAVELENGTH.findall(names)])
-    return listed_wavelengths(bare, "", bands, []) if are_wavelengths(bare) else {}
+    if are_wavelengths(bare):
+        return listed_wavelengths(bare, "", bands, [])
+    worded = np.array([float(number) for number in WORDED_NUMBER.findall(names)])
+    return listed_wavelengths(worded, "nm", bands, []) if are_named_centres(worded) else {}
 
 
 def band_widths(widths: Array, fields: Fields, units: str = "") -> Fields:
@@ -146,14 +162,22 @@ def calibration(name: str, gains: Array, offsets: Array, scale: float, bands: in
     return {} if (gains == 1).all() else {"gains": gains}
 
 
-def no_data(declared: float | None, bands: int, footprint: Array | None = None) -> NoData:
+def no_data(declared: Sequence[float | None], bands: int, footprint: Array | None = None) -> NoData:
     """Borders filled with 0 or −9999 often go undeclared, and no real spectrum is that in every band."""
-    undeclared = (0, -9999) if bands > 4 else (-9999,)
-    return NoData((), undeclared if declared is None else (), footprint).with_value(declared)
+    # Some writers give every float variable a fill of NaN unasked, which says nothing of its borders.
+    values = [value for value in declared if value is not None and value == value]
+    usual = (0, -9999) if bands > FEW_BANDS else (-9999,)
+    return reduce(NoData.with_value, values, NoData((), () if values else usual, footprint, undeclared=True))
 
 
-def georeference(geotransform: Sequence[float], crs: Any) -> Georeference | None:
-    """None if the six numbers place nothing. `crs` is anything that rasterio takes for one."""
+def is_in_degrees(geotransform: Sequence[float]) -> bool:
+    """Says whether a grid could be in longitude and latitude. Its corner may lie just beyond a pole."""
+    x, x_per_col, _, y, _, y_per_row = map(abs, geotransform)
+    return x <= 360 + x_per_col and y <= 90 + y_per_row and max(x_per_col, y_per_row) <= 90
+
+
+def georeference(geotransform: Sequence[float], crs: Any, notes: list[str]) -> Georeference | None:
+    """Returns None if the six numbers place nothing. `crs` is a code, WKT, a PROJ string or a CRS."""
     from rasterio import Env
     from rasterio.crs import CRS
 
@@ -162,12 +186,21 @@ def georeference(geotransform: Sequence[float], crs: Any) -> Georeference | None
         return None
     if not abs(numbers[1] * numbers[5] - numbers[2] * numbers[4]) > 1e-30:
         return None
+    if isinstance(crs, str) and not SYSTEM_TEXT.match(crs):  # GDAL would take it for a file or an address
+        return Georeference(numbers, None)
     try:
         with Env():
             system = CRS.from_user_input(crs)
             if not (system.is_projected or system.is_geographic):
                 return Georeference(numbers, None)
             code = system.to_epsg()
-            return Georeference(numbers, f"EPSG:{code}" if code else str(system.to_wkt()))
+            named = f"EPSG:{code}" if code else str(system.to_wkt())
     except ValueError:
         return Georeference(numbers, None)
+    if system.is_geographic and not is_in_degrees(numbers):
+        notes.append(
+            f"The file calls its coordinates degrees, but no place lies at {numbers[0]:.10g}, "
+            f"{numbers[3]:.10g}, so the map has no coordinate system; give the file its real projection."
+        )
+        return Georeference(numbers, None)
+    return Georeference(numbers, named)

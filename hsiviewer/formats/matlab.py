@@ -17,7 +17,9 @@ from hsiviewer.formats.variables import Variable, text_of
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.decompression import Box, DecompressedCache
 
-NAME, SIGNATURES, SUFFIXES = "MATLAB", (b"MATLAB ",), (".mat",)
+NAME = "MATLAB"
+SIGNATURES = (b"MATLAB ",)
+SUFFIXES = (".mat",)
 IN_MEMORY = "MATLAB 5"  # the one format that is read whole
 MOST_CELLS = 100  # a longer cell array is a table, not a set of cubes
 SIZE_NAMES = (
@@ -61,6 +63,7 @@ def read(path: Path, variable: str | None = None) -> Cube:
     if valid is not None:
         notes.append(f"{sources['Valid pixels from']} was taken to mark valid pixels.")
     wavelengths = named.wavelengths(named.wavelength_lists(variables, name), depths[name], notes)
+    wavelengths = wavelengths or named.unlabelled_wavelengths(variables, depths[name], notes)
     wavelengths |= named.band_widths(variables, wavelengths)
     return Cube(
         samples if lazy else np.ascontiguousarray(samples),  # MATLAB's order scatters each spectrum
@@ -68,7 +71,7 @@ def read(path: Path, variable: str | None = None) -> Cube:
         files=(path,),
         format="MATLAB 7.3" if lazy else IN_MEMORY,
         details=details | sources,
-        no_data=no_data(None, depths[name], valid),
+        no_data=no_data([], depths[name], valid),
         truth=truth,
         reader_notes=tuple(notes),
         **wavelengths,

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -42,6 +42,12 @@ def damaged(path: Path, kind: str) -> InputError:
 def first_bytes(path: Path, count: int) -> bytes:
     with path.open("rb") as file:
         return file.read(count)
+
+
+def beside(path: Path, name: str) -> Path | None:
+    """Returns the file of this name in the same folder, in any letter case. A name never leads elsewhere."""
+    found = [file for file in path.parent.iterdir() if file.name.lower() == name.lower() and file.is_file()]
+    return min(found, key=lambda file: file.name != name, default=None)
 
 
 def check_length(path: Path, needed: int) -> None:
@@ -88,3 +94,10 @@ def mapped(
     stored = np.memmap(path, dtype, "r", offset, tuple(shape[axis] for axis in axes))
     samples = stored.transpose(np.argsort(axes))
     return DecompressedCache.of(samples) if axes[-1] == 0 else samples
+
+
+def strided(path: Path, dtype: np.dtype, offset: int, shape: Sequence[int], strides: Sequence[int]) -> Array:
+    """Returns raw samples as (rows, cols, bands), given the bytes from one of each to the next."""
+    last = sum((length - 1) * stride for length, stride in zip(shape, strides, strict=True))
+    check_length(path, offset + last + dtype.itemsize)
+    return np.ndarray(tuple(shape), dtype, np.memmap(path, mode="r"), offset, tuple(strides))

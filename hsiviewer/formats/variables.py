@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +14,20 @@ from hsiviewer.algorithms.arrays import Array
 from hsiviewer.errors import InputError
 from hsiviewer.formats import conventions
 from hsiviewer.formats.conventions import WAVELENGTH_NAME, Fields, listed_wavelengths, numbers_in
-from hsiviewer.imaging.decompression import DecompressedCache
+from hsiviewer.imaging.decompression import Box, DecompressedCache
 
 PREVIEW_BANDS = 4
 NOT_WAVELENGTH_NAME = re.compile(r"good|bad|fwhm|width|unit|uncert", re.IGNORECASE)
 WIDTH_NAME = re.compile(r"fwhm|band_?(width|pass)", re.IGNORECASE)
+CENTRE_NAME = re.compile(
+    r"band|cent(er|re)|^(w|wv|wvs|cw|lam|nm|um|x)$|wav|spec.*(ax|ran|sup)", re.IGNORECASE
+)
+SPECTRUM_NAME = re.compile(r"spec|sig|target|tgt|refl|rad|mean|gain|index|idx", re.IGNORECASE)
 VALID_NAME = re.compile(r"(?<!in)valid|footprint", re.IGNORECASE)
 TRUTH_NAME = re.compile(r"gt|truth|map|mask|label|target|anomal", re.IGNORECASE)
-NOT_TRUTH_NAME = re.compile(r"invalid|nodata|no_data|cloud|water|shadow|bad|train|background", re.IGNORECASE)
+NOT_TRUTH_NAME = re.compile(
+    r"invalid|nodata|no_data|cloud|cirrus|snow|land|water|shadow|bad|train|background", re.IGNORECASE
+)
 
 
 class SeveralCubes(InputError):
@@ -59,6 +66,7 @@ class Variable:
         self.source, self.attributes, self.dimensions = source, attributes or Attributes(), dimensions
         self.shape: tuple[int, ...] = source.shape
         self.dtype: np.dtype = source.dtype
+        self.chunk: tuple[int, ...] = (*[1] * (len(self.shape) - 1), *self.shape[-1:])  # the least to read
 
     @property
     def size(self) -> int:
@@ -78,6 +86,13 @@ class Variable:
 
     def values(self) -> Array:
         return np.asarray(self.source)
+
+    def read(self, box: Box) -> Array:
+        """Returns a part of the array, in its own order of axes."""
+        return np.asarray(self.source[box])
+
+    def check_readable(self) -> None:
+        """Raises InputError if its samples cannot be read."""
 
     def samples(self, axes: tuple[int, ...]) -> Array | DecompressedCache:
         """With these of its axes as rows, columns and bands."""
@@ -125,11 +140,53 @@ def wavelength_lists(variables: Mapping[str, Variable], beside: str) -> list[Var
 
 
 def wavelengths(lists: list[Variable], bands: int, notes: list[str]) -> Fields:
-    found = next((variable for variable in lists if variable.size == bands), lists[0] if lists else None)
-    if found is None:
+    """Returns the first of these lists that fits the cube. NetCDF fills a bare dimension with zeros."""
+    fitting = [variable for variable in lists if variable.size == bands]
+    for found in fitting:
+        if fields := listed_wavelengths(
+            found.values(), found.attributes.text("units", "Units", "unit"), bands, notes
+        ):
+            return fields
+    return (
+        listed_wavelengths(np.broadcast_to(0, lists[0].size), "", bands, notes)
+        if lists and not fitting
+        else {}
+    )
+
+
+def unlabelled_wavelengths(variables: Mapping[str, Variable], bands: int, notes: list[str]) -> Fields:
+    """Returns the one vector that can only be the wavelengths, though its name does not say so.
+
+    A spectrum has the same length, so the steps must be nearly even, unless the name hints at bands.
+    """
+    found = {}
+    for name, variable in variables.items():
+        key = last_part(name)
+        is_vector = variable.is_real and variable.size == max(variable.shape, default=0) == bands > 2
+        if not is_vector or NOT_WAVELENGTH_NAME.search(key):
+            continue
+        values = variable.values().ravel().astype(float)
+        if not conventions.are_wavelengths(values):
+            continue
+        steps = np.diff(values)
+        even = np.mean(np.abs(steps - np.median(steps)) < np.median(steps) / 4) > 0.8
+        if CENTRE_NAME.search(key) or get_close_matches(key.lower(), ["wavelengths"], cutoff=0.7):
+            likely = np.mean(steps > 0) > 0.9 and (
+                values.max() < 100 or conventions.are_named_centres(values)
+            )
+        else:
+            likely = even and conventions.are_named_centres(values) and not SPECTRUM_NAME.search(key)
+        if likely:
+            found[name] = values
+    if len(found) > 1:
+        notes.append(
+            f"Any of {', '.join(found)} could be the wavelengths, so none was used; rename one 'wavelength'."
+        )
+    if len(found) != 1:
         return {}
-    values = found.values() if found.size == bands else np.broadcast_to(0, found.size)
-    return listed_wavelengths(values, found.attributes.text("units", "Units", "unit"), bands, notes)
+    name, values = found.popitem()
+    notes.append(f"The variable '{name}' was taken to hold the wavelengths.")
+    return listed_wavelengths(values, "", bands, notes)
 
 
 def band_widths(variables: Mapping[str, Variable], fields: Fields) -> Fields:

@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -13,21 +13,33 @@ from hsiviewer.algorithms.arrays import Array
 from hsiviewer.errors import InputError
 from hsiviewer.imaging.blocks import Window, extent, strips, whole
 from hsiviewer.imaging.decompression import DecompressedCache
+from hsiviewer.imaging.fill import USUAL_FILLS
 from hsiviewer.imaging.georeference import Georeference
 from hsiviewer.imaging.mends import Mends
-from hsiviewer.imaging.scan import NoData, Scan, scan
+from hsiviewer.imaging.references import Offer, References
+from hsiviewer.imaging.scan import NoData, Scan, Scanner
 from hsiviewer.imaging.sources import Source
 from hsiviewer.work import Work
 
 MOST_BANDS = 5000
 MAIN_FILES = 6  # the samples, a header or two, and references
 CACHE_LINE = 64  # bytes
-DECOMPRESSED = 0.8  # the share of a scan's progress that unpacking gets
+DECOMPRESSED = 0.9  # the share of a scan's progress that unpacking gets
 
 
 @dataclass(eq=False, repr=False)
 class Cube:
-    """Samples stay as stored, usually mapped from disk, and are converted a block at a time."""
+    """A hyperspectral image of (rows, cols, bands), as `open_cube` and `Cube.from_array` return it.
+
+    The samples stay as the file stores them, usually mapped from disk, and are converted a block at a time.
+    `wavelengths` and `band_widths` (full width at half maximum) are in nanometres, with shape (bands,), or
+    None. `notes` lists each choice that was made where the file is silent.
+
+    Example:
+        cube = hsiviewer.open_cube("scene.hdr")
+        print(cube.shape, cube.crs, cube.bad_bands, cube.notes)
+        spectrum = cube.spectrum(10, 20)
+    """
 
     samples: Array | DecompressedCache  # (rows, cols, bands)
     name: str = "array"
@@ -46,10 +58,11 @@ class Cube:
     units: str = ""
     details: Mapping[str, str] = field(default_factory=dict)  # what else the reader found or chose
     variable: str | None = None  # the one that was asked for, among several in the file
-    file_size: int | None = None
     sources: tuple[Source, ...] = ()  # the files that must not change while the cube is in use
     mends: Mends = field(default_factory=Mends)
     unmended: "Cube | None" = None
+    references: References | None = None  # those that the corrections name
+    open_reference: "Callable[[Path], Cube] | None" = None  # given by the reader, which knows the formats
 
     def __post_init__(self) -> None:
         if len(self.samples.shape) != 3 or not all(self.samples.shape):
@@ -96,7 +109,7 @@ class Cube:
         return self.georeference.geotransform if self.georeference else None
 
     def mended(self, mends: Mends) -> "Cube":
-        """The file as it was read, with these mends in place of any earlier ones."""
+        """Returns the cube as it was read, with these corrections in place of any earlier ones."""
         if mends == self.mends:
             return self
         plain = self.unmended or self
@@ -106,7 +119,8 @@ class Cube:
         return cube
 
     def _with(self, mends: Mends) -> "Cube":
-        (rows, cols, bands), no_data = self.shape, self.no_data.with_value(mends.no_data)
+        rows, cols, bands = self.shape
+        no_data = self.no_data.with_value(mends.no_data)
         if mends.masked:
             if mends.masked.window() != whole(self.shape):
                 raise InputError(
@@ -125,7 +139,7 @@ class Cube:
                 "correct the list."
             )
         return replace(
-            self,
+            self._referenced(mends) if mends.white or mends.dark else self,
             no_data=no_data,
             flagged_bands=tuple(sorted({*self.flagged_bands, *mends.bad_bands})),
             wavelengths=self.wavelengths if mends.wavelengths is None else np.array(mends.wavelengths),
@@ -133,16 +147,65 @@ class Cube:
             unmended=self,
         )
 
+    def _referenced(self, mends: Mends) -> "Cube":
+        white, dark = (path and self._reference(path) for path in (mends.white, mends.dark))
+        frames = [cube for cube in (white, dark) if cube]
+        return replace(
+            self,
+            references=References.of(
+                white and white._mean_line(), dark and dark._mean_line(), frames[0].name
+            ),
+            files=(*self.files, *(file for cube in frames for file in cube.files)),
+            sources=(*self.sources, *(source for cube in frames for source in cube.sources)),
+            units="reflectance" if white else self.units,
+            reader_notes=tuple(note for note in self.reader_notes if not isinstance(note, Offer)),
+        )
+
+    def _reference(self, path: Path) -> "Cube":
+        if self.open_reference is None:
+            raise InputError(f"{self.name} is not in a file, so apply its references to the array yourself.")
+        moved = self.files[0].with_name(path.name)  # a recipe may have been parted from its scene
+        reference = self.open_reference(moved if moved.exists() and not path.exists() else path)
+        if reference.files[0].samefile(self.files[0]):
+            raise InputError(f"{self.name} cannot be its own reference; choose the white or dark frames.")
+        if reference.shape[1:] != self.shape[1:]:
+            raise InputError(
+                f"The reference {reference.name} has {reference.shape[1]} columns and {reference.shape[2]} "
+                f"bands, and {self.name} has {self.shape[1]} and {self.shape[2]}; "
+                "choose one that was recorded with the same camera settings."
+            )
+        if self.wavelengths is not None and reference.wavelengths is not None:
+            spacing = np.ptp(self.wavelengths) / self.shape[2]
+            if np.abs(self.wavelengths - reference.wavelengths).max() > max(1, spacing):
+                raise InputError(
+                    f"The reference {reference.name} has other wavelengths than {self.name}; "
+                    "choose one that was recorded with the same camera settings."
+                )
+        return reference
+
+    def _mean_line(self) -> Array:
+        """Returns the (cols, bands) mean over the rows. A dark frame may be 0 throughout, which is data."""
+        total = np.zeros(self.shape[1:])
+        count = np.zeros(self.shape[1:])
+        for window in strips(self.shape):
+            stored = self.stored(window)
+            present = ~self.no_data.missing(stored)
+            total[window[1]] += stored.sum(axis=0, dtype=float, where=present)
+            count[window[1]] += present.sum(axis=0)
+        with np.errstate(invalid="ignore"):
+            return self.calibrated(total / count, np.arange(self.shape[2]))
+
     def scan(self, work: Work | None = None) -> Scan:
-        """The first call reads the whole cube."""
+        """Returns the cube's no-data and the range of each band. The first call reads the whole cube."""
         with self._scanning:
             if self._scan is None:
                 work = work or Work()
+                scanner = Scanner(self.shape, self.samples.dtype, self.no_data, self._trusted())
                 if isinstance(self.samples, DecompressedCache) and not self.samples.is_decompressed:
                     self.check_files()
-                    self.samples.decompressed(work.part(0, DECOMPRESSED))
+                    self.samples.decompressed(work.part(0, DECOMPRESSED), scanner.add)
                     work = work.part(DECOMPRESSED, 1)
-                found = scan(self.stored, self.shape, self.no_data, self._trusted(), work)
+                found = scanner.finish(self.stored, work)
                 self.check_files()
                 self._scan = found
             return self._scan
@@ -169,7 +232,8 @@ class Cube:
     def dead_bands(self) -> list[int]:
         """Bands that hold nothing to detect with: no-data, or constant."""
         found = self.scan()
-        return [int(band) for band in np.flatnonzero(found.empty | found.constant)]
+        unlit = self.references.unlit if self.references else False
+        return [int(band) for band in np.flatnonzero(found.empty | found.constant | unlit)]
 
     @property
     def bad_bands(self) -> list[int]:
@@ -181,10 +245,19 @@ class Cube:
 
     @property
     def notes(self) -> list[str]:
-        found, notes = self.scan(), list(self.reader_notes)
-        for mask, state in ((found.empty, "without data"), (found.constant & ~found.empty, "constant")):
+        """What was assumed about the file or left out of it, in sentences."""
+        found = self.scan()
+        notes = list(map(str, self.reader_notes))
+        reasons = {"without data": found.empty, "constant": found.constant & ~found.empty}
+        if self.references:
+            reasons["no brighter in the white reference than in the dark"] = self.references.unlit
+        for reason, mask in reasons.items():
             if unflagged := sorted(set(np.flatnonzero(mask).tolist()) - set(self.flagged_bands)):
-                notes.append(f"Bands left out as {state}: {band_ranges(unflagged)}.")
+                notes.append(f"Bands left out as {reason}: {band_ranges(unflagged)}.")
+        notes += [
+            f"The value {value:.10g} was taken as no-data, since it is fill that the file does not declare."
+            for value in found.fills
+        ]
         if invalid := np.count_nonzero(~self.valid_mask()):
             notes.append(f"Pixels without data, which are not scored: {invalid:,}.")
         return notes
@@ -199,23 +272,34 @@ class Cube:
             valid, windows = ~found.blank, strips(self.shape) if len(gappy) else []
 
             def exclude_gaps(window: Window) -> None:
-                valid[window] &= ~self.no_data.missing(self.stored(window)[..., gappy]).any(axis=2)
+                valid[window] &= ~found.no_data.missing(self.stored(window)[..., gappy]).any(axis=2)
 
             (work or Work()).map(exclude_gaps, windows)
             remembered = self._last_valid = gappy.tobytes(), valid
-        return remembered[1].copy()
+        return remembered[1] & self.references.usable(bands) if self.references else remembered[1].copy()
 
     def spectrum(self, row: int, col: int) -> Array:
         """Every band of one pixel in float64, with NaN for no-data."""
-        row, col, footprint = range(self.shape[0])[row], range(self.shape[1])[col], self.no_data.footprint
+        row = range(self.shape[0])[row]
+        col = range(self.shape[1])[col]
         stored = self.stored(np.s_[row : row + 1, col : col + 1])[0, 0]
-        blank = self.no_data.blank(stored[self._trusted()]) or not (footprint is None or footprint[row, col])
-        values = np.where(self.no_data.missing(stored) | blank, np.nan, stored.astype(float))
-        return self.calibrated(values, np.arange(len(values)))
+        no_data = self.no_data
+        trusted = stored[self._trusted()]
+        blank = no_data.blank(trusted) or not (no_data.footprint is None or no_data.footprint[row, col])
+        # Only the whole scene tells undeclared fill from data.
+        doubtful = np.isin(stored, USUAL_FILLS).any() or not np.isnan(no_data.level(trusted))
+        if no_data.undeclared and doubtful and not blank:
+            no_data = self.scan().no_data
+            blank = self.scan().blank[row, col]
+        bands = np.arange(len(stored))
+        values = self.calibrated(
+            np.where(no_data.missing(stored) | blank, np.nan, stored.astype(float)), bands
+        )
+        return self.references.applied(values, col, bands) if self.references else values
 
     def read(self, window: Window, bands: Array) -> Array:
-        """A new (rows, cols, bands) array, in the stored type unless gains make it float."""
-        return self._converted(self.stored(window), bands)
+        """Returns a new (rows, cols, bands) array, in the stored type unless calibration makes it float."""
+        return self._converted(self.stored(window), window[1], bands)
 
     def gather(self, pixels: Array, bands: Array) -> Array:
         """The (n, bands) spectra at these flat indexes."""
@@ -224,23 +308,23 @@ class Cube:
         window = slice(top, rows.max() + 1), slice(left, cols.max() + 1)
         area = math.prod(extent(window))
         if area > 4 * len(pixels):
-            return self._converted(self.stored((rows, cols)), bands)
+            return self._converted(self.stored((rows, cols)), cols, bands)
         values = self.read(window, bands)  # a dense run is far quicker to read as a rectangle
         if area == len(pixels) and (np.diff(pixels) > 0).all():
             return values.reshape(area, -1)
         return np.asarray(values[rows - top, cols - left])
 
-    def _converted(self, stored: Array, bands: Array) -> Array:
-        dtype = (
-            stored.dtype.newbyteorder("=") if self.gains is None else np.result_type(stored.dtype, np.float32)
-        )
+    def _converted(self, stored: Array, cols: slice | Array, bands: Array) -> Array:
+        as_stored = self.gains is None and self.references is None
+        dtype = stored.dtype.newbyteorder("=") if as_stored else np.result_type(stored.dtype, np.float32)
         values = _buffer_like(stored, len(bands), dtype)
         # Copying runs of neighbouring bands is several times faster than indexing them.
         ends = [*np.flatnonzero(np.diff(bands) != 1) + 1, len(bands)]
         for start, stop in zip([0, *ends], ends, strict=False):
             values[..., start:stop] = stored[..., bands[start] : bands[stop - 1] + 1]
         self.check_files()  # a mapped file has been read only now
-        return self.calibrated(np.ascontiguousarray(values), bands)
+        values = self.calibrated(np.ascontiguousarray(values), bands)
+        return self.references.applied(values, cols, bands) if self.references else values
 
     def calibrated(self, values: Array, bands: Array) -> Array:
         """Applies gains and offsets to stored values, in place."""

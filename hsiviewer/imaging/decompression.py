@@ -14,10 +14,12 @@ from numpy.typing import DTypeLike
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.errors import InputError
+from hsiviewer.imaging.blocks import Window
 from hsiviewer.work import Work
 
 Box = tuple[slice, ...]  # rows, cols, bands
 Fill = Callable[[Box, Array], None]  # reads a box into a (rows, cols, bands) array, on any thread
+Follower = Callable[[Window, Array], None]  # takes the whole spectra of a window, on any thread
 Overview = Callable[[int, Sequence[int]], Array]  # reads these bands at this step
 
 IN_MEMORY = 256 << 20  # bytes; a larger cube is unpacked into a temporary file
@@ -67,13 +69,14 @@ class DecompressedCache:
     def is_decompressed(self) -> bool:
         return self._unpacked is not None
 
-    def decompressed(self, work: Work) -> Array:
+    def decompressed(self, work: Work, follower: Follower | None = None) -> Array:
+        """Returns all samples. `follower` gets each piece as it comes, if the pieces hold whole spectra."""
         with self._unpacking:
             if self._unpacked is None:
-                self._unpacked = self._unpack(work)
+                self._unpacked = self._unpack(work, follower)
             return self._unpacked
 
-    def _unpack(self, work: Work) -> Array:
+    def _unpack(self, work: Work, follower: Follower | None) -> Array:
         (rows, cols, bands), piece = self.shape, self._piece()
         flat = _scratch(math.prod(self.shape) * self.dtype.itemsize).view(self.dtype)
         # A piece of a few bands would touch every page of a pixel-interleaved array.
@@ -84,6 +87,8 @@ class DecompressedCache:
             with turns:
                 work.check()
                 self._fill(box, samples[box])
+            if follower and piece[2] == bands:
+                follower((box[0], box[1]), samples[box])
 
         for _ in work.stream(unpack, boxes(tuple(slice(0, n) for n in self.shape), piece)):
             pass

@@ -27,11 +27,12 @@ def facts(cube: Cube) -> dict[str, str]:
         "Scale": _scale(cube),
         "No-data": _no_data(cube),
         "Wavelengths": "not given" if cube.wavelengths is None else f"{_span(cube.wavelengths)} nm",
+        "Band widths": "" if cube.band_widths is None else f"{_span(cube.band_widths)} nm",
         "Bad bands": band_ranges(cube.bad_bands) or "none",
         "Valid pixels": f"{np.count_nonzero(cube.valid_mask()):,} of {rows * cols:,}",
         **(_map(cube.georeference) if cube.georeference else {"Map": "none"}),
         "Truth pixels": "" if cube.truth is None else f"{np.count_nonzero(cube.truth):,}",
-        "Mends": _mends(cube.mends),
+        "Corrections": _mends(cube.mends),
     }
     return {label: text for label, text in found.items() if text}
 
@@ -45,10 +46,15 @@ def _value_range(cube: Cube) -> str:
     found, good = cube.scan(), cube.good_bands
     if not len(good):
         return "no band holds data that varies"
-    return _span(cube.calibrated(np.array([found.low[good], found.high[good]]), good))
+    span = _span(cube.calibrated(np.array([found.low[good], found.high[good]]), good))
+    return f"{span}, before the references are applied" if cube.references else span
 
 
 def _scale(cube: Cube) -> str:
+    if cube.references:
+        numerator = "(raw − dark)" if cube.mends.dark else "raw"
+        denominator = "(white − dark)" if cube.mends.dark else "white"
+        return f"{numerator} / {denominator}" if cube.mends.white else "raw − dark"
     if cube.gains is None:
         return "as stored"
     return f"stored × {_span(cube.gains)}" + ("" if cube.offsets is None else f" + {_span(cube.offsets)}")
@@ -59,6 +65,7 @@ def _no_data(cube: Cube) -> str:
     rules += [
         f"{value:.10g} in every band" for value in cube.no_data.pixel if value not in cube.no_data.sample
     ]
+    rules += [f"{value:.10g} as undeclared fill" for value in cube.scan().fills]
     if cube.samples.dtype.kind == "f":
         rules.append("NaN, infinite or beyond ±1e30")
     if cube.no_data.footprint is not None:
@@ -73,7 +80,7 @@ def _map(place: Georeference) -> dict[str, str]:
     named = re.search(r'"([^"]*)"', place.crs or "")  # WKT starts with its name
     system = named[1] if named else place.crs or "unknown coordinate system"
     return {
-        "Map": system + (", through the swath's lookup table" if isinstance(place, Swath) else ""),
+        "Map": system + (", as a swath that is placed pixel by pixel" if isinstance(place, Swath) else ""),
         "Pixel size": size + (f", turned by {turn:.4g}°" if turn else ""),
         "Geotransform": ", ".join(f"{number + 0:.12g}" for number in place.geotransform),
     }
@@ -85,5 +92,6 @@ def _mends(mends: Mends) -> str:
         "a mask": mends.masked is not None,
         f"bad bands {band_ranges(sorted(set(mends.bad_bands)))}": bool(mends.bad_bands),
         "wavelengths": mends.wavelengths is not None,
+        **{f"{kind} reference {path.name}": True for kind, path in mends.references.items()},
     }
     return "; ".join(text for text, given in made.items() if given)

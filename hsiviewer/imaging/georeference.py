@@ -50,7 +50,8 @@ class Georeference:
                 longitudes, latitudes = warp.transform(_parsed(self.crs), _parsed("EPSG:4326"), x, y)
         except CPLE_BaseError:
             return None
-        return np.array(longitudes), np.array(latitudes)
+        east = np.array(longitudes)  # a grid may run beyond 180°
+        return np.where(np.abs(east) > 180, (east + 180) % 360 - 180, east), np.array(latitudes)
 
     @property
     def affine(self) -> Any:
@@ -70,6 +71,11 @@ class Georeference:
         if crs is None or not crs.is_projected:
             return None
         return float(abs(self.affine.determinant) * crs.linear_units_factor[1] ** 2)
+
+
+def is_geographic(crs: str | None) -> bool:
+    """Says whether the system counts in longitude and latitude."""
+    return bool(crs and _parsed(crs).is_geographic)
 
 
 @lru_cache(maxsize=16)

@@ -1,5 +1,6 @@
 """One pass over a cube to find its no-data and its useless bands."""
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,8 +9,11 @@ import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.imaging.blocks import Window, strips
+from hsiviewer.imaging.fill import FEW_BANDS, USUAL_FILLS, find_fill, is_far_beyond
 from hsiviewer.work import Work
 
+BLOCK = 8192  # pixels
+PROBES = 4  # bands
 MOST_RUNS = 64  # in one block
 ABSURD = 1e30  # beyond this a sample is a fill value such as −3.4e38, never a measurement
 
@@ -21,6 +25,7 @@ class NoData:
     sample: tuple[float, ...] = ()  # in any band
     pixel: tuple[float, ...] = ()  # only when every band holds it: one band of real ground may be 0
     footprint: Array | None = None  # (rows, cols), true where there is data
+    undeclared: bool = False  # whether to look for fill that the file does not declare
 
     def with_value(self, value: float | None) -> "NoData":
         if value is None or value in self.sample or not abs(value) < ABSURD:
@@ -44,6 +49,12 @@ class NoData:
         filled = [(missing | (spectra == fill)).all(axis=-1) for fill in self.pixel or [np.nan]]
         return np.asarray(np.any(filled, axis=0))
 
+    def level(self, spectra: Array) -> Array:
+        """Returns the one value that each of these (..., bands) spectra holds, or NaN if it has several."""
+        values = np.where(self.missing(spectra), np.nan, spectra)
+        low = np.fmin.reduce(values, axis=-1)
+        return np.where(low == np.fmax.reduce(values, axis=-1), low, np.nan)
+
 
 @dataclass(frozen=True)
 class Scan:
@@ -53,46 +64,124 @@ class Scan:
     constant: Array  # (bands,)
     low: Array  # (bands,) in stored units; NaN if the band has no data
     high: Array
+    no_data: NoData  # the file's own, and any undeclared value that marks single samples
+    fills: tuple[float, ...] = ()  # the undeclared values that were taken as no-data
+
+    @property
+    def span(self) -> Array:
+        """The least and the greatest value of all bands."""
+        return np.array([np.fmin.reduce(self.low), np.fmax.reduce(self.high)])
 
 
-def scan(
-    read: Callable[[Window], Array], shape: tuple[int, ...], no_data: NoData, trusted: Array, work: Work
-) -> Scan:
-    """`trusted` masks the bands that decide whether a pixel is blank."""
-    rows, cols, bands = shape
-    blank = np.zeros((rows, cols), bool) if no_data.footprint is None else ~no_data.footprint
+class Scanner:
+    """Takes a cube's blocks in any order and on any thread, so that it can follow their decompression."""
 
-    probe = int(np.flatnonzero(trusted)[np.count_nonzero(trusted) // 2])
+    def __init__(self, shape: tuple[int, ...], dtype: np.dtype, no_data: NoData, trusted: Array) -> None:
+        """`trusted` masks the bands that decide whether a pixel is blank."""
+        rows, cols, bands = self._shape = shape
+        self._no_data = no_data
+        self._trusted = trusted
+        usable = np.flatnonzero(trusted)
+        self._probes = usable[(np.arange(PROBES) + 1) * len(usable) // (PROBES + 2)]
+        self._blank = np.zeros((rows, cols), bool) if no_data.footprint is None else ~no_data.footprint
+        self._flat = np.zeros((rows, cols), bool)  # one value in every band, so perhaps fill
+        self._levels = np.zeros((rows, cols), dtype.newbyteorder("="))
+        self._low = np.full(bands, np.nan)
+        self._high = np.full(bands, np.nan)
+        self._gaps = np.zeros(bands, int)
+        self._seen = 0
+        self._adding = threading.Lock()
 
-    def scan(window: Window) -> tuple[Array, Array, Array]:
-        stored, absent = read(window), blank[window]
-        # A blank pixel is blank in any one band, so only those need a closer look.
-        for run in _runs(no_data.blank(stored[..., probe, None]) & ~absent):
+    def add(self, window: Window, stored: Array) -> None:
+        """Takes the (rows, cols, bands) samples of a window that it has not had yet."""
+        for block in strips(stored.shape, BLOCK):
+            self._add_block(stored[block], *(whole[window][block] for whole in self._maps))
+
+    def finish(self, read: Callable[[Window], Array], work: Work) -> Scan:
+        """Reads the cube, unless it has been added already, and returns what was found."""
+        if not self._seen:
+            for _ in work.stream(lambda window: self.add(window, read(window)), strips(self._shape, BLOCK)):
+                pass
+        fills = self._settle_flat_pixels(read, work) if self._flat.any() else ()
+        found = self._summary(fills)
+        # Among reflectances, a fill of 65535 is no measurement even where only one band holds it.
+        for value in {*fills, *self._no_data.pixel} & set(USUAL_FILLS) & set(found.span):
+            others = np.concatenate([found.low, found.high])
+            if is_far_beyond(value, np.nan_to_num(np.append(others[others != value], 0))):
+                stricter = replace(self._no_data.with_value(value), footprint=~self._blank, undeclared=False)
+                again = Scanner(self._shape, self._levels.dtype, stricter, self._trusted)
+                rescanned = again.finish(read, replace(work, progress=None))
+                if is_far_beyond(value, rescanned.span):
+                    return replace(rescanned, fills=tuple(sorted({*fills, value})))
+        return found
+
+    @property
+    def _maps(self) -> tuple[Array, Array, Array]:
+        return self._blank, self._flat, self._levels
+
+    def _add_block(self, stored: Array, blank: Array, flat: Array, levels: Array) -> None:
+        # A blank or flat pixel is so in any few bands, so only those pixels need a closer look.
+        probes = [stored[..., band].copy() for band in self._probes]
+        suspect = self._no_data.blank(probes[0][..., None])
+        if self._no_data.undeclared:
+            suspect |= self._may_be_flat(probes)
+        for run in _runs(suspect & ~blank):
             spectra = stored[run]
-            one_fill = (spectra == spectra[0, probe]).all()
-            absent[run] = one_fill or no_data.blank(spectra[:, trusted])
-        parts = [stored[run][None] for run in _runs(~absent)] if absent.any() else [stored]
+            first = spectra[:1, self._probes[:1]]
+            spectra = first if (spectra == first).all() else spectra[:, self._trusted]
+            blank[run] = self._no_data.blank(spectra)
+            if self._no_data.undeclared:
+                level = self._no_data.level(spectra)
+                flat[run] = ~np.isnan(level) & ~blank[run]
+                levels[run] = np.nan_to_num(level)
+        self._measure(stored, ~(blank | flat))
+        with self._adding:
+            self._seen += blank.size
+
+    def _may_be_flat(self, probes: list[Array]) -> Array:
+        if np.count_nonzero(self._trusted) <= FEW_BANDS:
+            return np.isin(probes[0], USUAL_FILLS)
+        by_band = np.array(probes)
+        return ~np.isnan(self._no_data.level(np.moveaxis(by_band, 0, -1)))
+
+    def _measure(self, stored: Array, present: Array) -> None:
+        """Adds these pixels to each band's extremes and count of gaps."""
+        parts = [stored] if present.all() else [stored[run][None] for run in _runs(present)]
         if not parts:
-            return np.full(bands, np.nan), np.full(bands, np.nan), np.zeros(bands, int)
-        extremes, gaps = np.array([_extremes(part) for part in parts]), np.zeros(bands, int)
-        low, high = extremes[:, 0].min(axis=0), extremes[:, 1].max(axis=0)
+            return
+        extremes = np.array([_extremes(part) for part in parts])
+        low = extremes[:, 0].min(axis=0)
+        high = extremes[:, 1].max(axis=0)
+        gaps = np.zeros(len(low), int)
         marked = ~(np.maximum(-low, high) < ABSURD)
-        for value in np.array(no_data.sample, np.result_type(stored.dtype, np.float32)):
+        for value in np.array(self._no_data.sample, np.result_type(stored.dtype, np.float32)):
             marked |= (low <= value) & (high >= value)
         if len(doubtful := np.flatnonzero(marked)):
             values = np.concatenate([part[..., doubtful] for part in parts], axis=1)
-            missing = no_data.missing(values)
+            missing = self._no_data.missing(values)
             low[doubtful], high[doubtful] = _extremes(np.where(missing, np.nan, values), np.fmin, np.fmax)
             gaps[doubtful] = missing.sum(axis=(0, 1))
-        return low, high, gaps
+        with self._adding:
+            self._low = np.fmin(self._low, low)
+            self._high = np.fmax(self._high, high)
+            self._gaps += gaps
 
-    low, high, gaps = np.full(bands, np.nan), np.full(bands, np.nan), np.zeros(bands, int)
-    for block_low, block_high, block_gaps in work.stream(scan, strips(shape, 8192)):
-        low, high, gaps = np.fmin(low, block_low), np.fmax(high, block_high), gaps + block_gaps
-    present = blank.size - np.count_nonzero(blank)
-    # A band that most pixels lack would take those pixels with it.
-    empty = (gaps > present / 2) | np.isnan(low)
-    return Scan(blank, gaps > 0, empty, (low == high) & (present > 1), low, high)
+    def _settle_flat_pixels(self, read: Callable[[Window], Array], work: Work) -> tuple[float, ...]:
+        """Counts each flat pixel as fill or as data, and returns the values of the fill."""
+        bands = np.count_nonzero(self._trusted)
+        fill = find_fill(self._flat, self._levels, self._blank, self._summary(()).span, int(bands))
+        self._blank |= fill
+        ground = self._flat & ~fill
+        windows = [window for window in strips(self._shape, BLOCK) if ground[window].any()]
+        work.map(lambda window: self._measure(read(window), ground[window]), windows)
+        return tuple(np.unique(self._levels[fill]).tolist())
+
+    def _summary(self, fills: tuple[float, ...]) -> Scan:
+        present = self._blank.size - np.count_nonzero(self._blank)
+        # A band that most pixels lack would take those pixels with it.
+        empty = (self._gaps > present / 2) | np.isnan(self._low)
+        constant = (self._low == self._high) & (present > 1)
+        return Scan(self._blank, self._gaps > 0, empty, constant, self._low, self._high, self._no_data, fills)
 
 
 def _runs(mask: Array) -> list[tuple[Any, Any]]:

@@ -23,7 +23,7 @@ def test_mends_add_to_what_the_file_says(tmp_path):
     np.testing.assert_array_equal(np.isnan(detect(cube, "rx").scores), invalid)
     said, kept = facts(cube), CUBE[~invalid][:, [1, 3, 4, 5]].astype(float) / 10
     assert said["Value range"] == f"{kept.min():.6g} to {kept.max():.6g}"
-    assert said["Mends"] == "no-data value -0.01; a mask; bad bands 3; wavelengths"
+    assert said["Corrections"] == "no-data value -0.01; a mask; bad bands 3; wavelengths"
     assert (said["Wavelengths"], said["Scale"], said["Valid pixels"]) == (
         "400 to 900 nm",
         "stored × 0.1",

@@ -14,6 +14,7 @@ from hsiviewer.analysis.recipe.setup import SceneSetup
 from hsiviewer.errors import InputError
 from hsiviewer.formats import open_cube
 from hsiviewer.formats.georeferencing import outlines, shapes_on
+from hsiviewer.formats.references import references_for
 from hsiviewer.formats.regions.features import listed
 from hsiviewer.formats.writing.files import is_among
 from hsiviewer.imaging.cube import Cube, band_ranges
@@ -94,6 +95,7 @@ def _within_limits(method: Method, cube: Cube, notes: list[str]) -> Method:
 
 def _mends(mends: Mends, scene: Scene, cube: Cube, notes: list[str]) -> Mends:
     """Clouds move, so a mask stays behind even where the maps overlap."""
+    mends = references_for(cube, mends, scene.path, notes)
     if mends.masked and not _is_remade(scene, cube):
         notes.append(f"The mask of invalid pixels belongs to {scene.name}, and was left out.")
         mends = mends.model_copy(update={"masked": None})

@@ -25,6 +25,8 @@ def needs_recipe_file(result: Result) -> bool:
     bands = recipe.method.bands
     if (bands and bands.keep_flagged) or recipe.fitted_on or mends.masked or mends.wavelengths:
         return True
+    if mends.references:
+        return True
     if _has_demo_regions(result):
         return False
     # The demo scene brings its own regions, which no flag takes away.

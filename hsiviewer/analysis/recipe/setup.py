@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Self
 
-from hsiviewer.analysis.recipe.scene import Scene
+from hsiviewer.analysis.recipe.scene import Scene, found_path, relative_path
 from hsiviewer.analysis.recipe.versioned import Frozen
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.mends import Mends
@@ -44,11 +44,15 @@ class SceneSetup(Frozen):
 
     def relative_to(self, folder: Path | None) -> Self:
         """Returns the setup with paths that lead from `folder`, or with bare file names if it is None."""
-        return self.model_copy(update={"scene": self.scene and self.scene.relative_to(folder)})
+        mends = self.mends.with_paths(lambda path: relative_path(path, folder) if folder else path.name)
+        return self.model_copy(
+            update={"scene": self.scene and self.scene.relative_to(folder), "mends": mends}
+        )
 
     def found_from(self, folder: Path) -> Self:
         """Returns the setup with those paths made absolute again."""
-        return self.model_copy(update={"scene": self.scene and self.scene.found_from(folder)})
+        mends = self.mends.with_paths(lambda path: found_path(path, folder))
+        return self.model_copy(update={"scene": self.scene and self.scene.found_from(folder), "mends": mends})
 
 
 def overlaid(under: Mends, over: Mends) -> Mends:

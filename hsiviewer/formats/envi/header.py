@@ -9,7 +9,12 @@ from hsiviewer.algorithms.arrays import Array
 from hsiviewer.errors import InputError
 
 LARGEST = 16 << 20  # bytes
-FIELD = re.compile(r"^([^=\n]*)=[ \t]*(?:\s*\{((?:[^{}]|\{[^{}]*\})*+)\}|(.*))", re.MULTILINE)
+FIELD = re.compile(
+    r"^([^=\n]*)=[ \t]*(?:\s*\{((?:[^{}]|\{[^{}]*\})*+)\}"
+    r"|(?:array\()?\[((?:[^\[\]=]|\[[^\[\]]*\])*+)\](?=,\s*dtype|\)?[ \t]*$)"  # a list as Python prints it
+    r"|(.*))",
+    re.MULTILINE,
+)
 
 
 class Header:
@@ -22,13 +27,13 @@ class Header:
             raise self.fault("does not start with 'ENVI'", "choose an ENVI header, saved as plain UTF-8 text")
         text = re.sub(r"^[ \t]*;.*\n?", "", text, flags=re.MULTILINE)
         self._fields: dict[str, str] = {}
-        for key, braced, bare in FIELD.findall(text):
+        for key, braced, bracketed, bare in FIELD.findall(text):
             name = " ".join(key.lower().replace("_", " ").split())
             if bare.startswith("{") and name != "description":
                 raise self.fault(
                     f"never closes the brace of '{name}'", "it may be cut short, so copy it again"
                 )
-            self._fields[name] = (braced or bare).strip()
+            self._fields[name] = (braced or bracketed.replace("'", "") or bare).strip()
 
     def fault(self, cause: str, cure: str) -> InputError:
         return InputError(f"{self.path.name} {cause}; {cure}.")
@@ -50,7 +55,7 @@ class Header:
         return int(values[0])
 
     def numbers(self, key: str) -> Array:
-        items = re.sub(r";.*", "", self.text(key)).replace(",", " ").split()
+        items = re.sub(r";.*|np\.\w+|[,'\"\[\]()]", " ", self.text(key)).split()
         try:
             return np.array([float(item) for item in items])
         except ValueError:

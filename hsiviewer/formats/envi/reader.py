@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,15 +13,16 @@ from hsiviewer.errors import InputError
 from hsiviewer.formats import conventions
 from hsiviewer.formats.conventions import Fields
 from hsiviewer.formats.envi.header import Header
-from hsiviewer.formats.envi.map_info import NOT_UNDERSTOOD, read_georeference
+from hsiviewer.formats.envi.map_info import read_georeference
 from hsiviewer.formats.reading import check_size, mapped
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.decompression import DecompressedCache
 
 AXES = {"bsq": (2, 0, 1), "bil": (0, 2, 1), "bip": (0, 1, 2)}  # of rows, cols, bands, as stored
-DATA_SUFFIXES = ("", ".img", ".dat", ".raw", ".bin", ".bsq", ".bil", ".bip", ".sli")
+DATA_SUFFIXES = ("", ".img", ".dat", ".raw", ".bin", ".bsq", ".bil", ".bip", ".flt", ".sli")
 SIDECARS = re.compile(
-    r"\.(hdr|xml|sta|enp|ovr|prj|tfw|aux|qml|txt|csv|log|json|png|jpe?g|bmp|mat)", re.IGNORECASE
+    r"\.(hdr|xml|sta|enp|ovr|prj|tfw|aux|qml|txt|csv|log|json|png|jpe?g|bmp|mat|lbl|stx|clr|wld|b[lpq]w|b(il|ip|sq)w|km[lz])",
+    re.IGNORECASE,
 )
 
 
@@ -58,7 +60,7 @@ def with_header(cube: Cube, picked: Header | None) -> Cube:
         fields.setdefault("offsets", None)
     if cube.georeference and (cube.crs or "georeference" not in fields):
         fields["georeference"] = cube.georeference
-    return replace(cube, files=(data, header.path), reader_notes=tuple(notes), **fields)
+    return replace(cube, files=(*cube.files, header.path), reader_notes=tuple(notes), **fields)
 
 
 def describes(data: Path) -> bool:
@@ -102,17 +104,12 @@ def description(header: Header, bands: int, notes: list[str]) -> Fields:
             bands,
         )
     )
-    widths = conventions.numbers_in(header.text("fwhm"))
-    fields |= conventions.band_widths(widths, fields, header.text("wavelength units"))
-    try:
-        georeference = read_georeference(header)
-    except ValueError:
-        georeference = None
-        notes.append(NOT_UNDERSTOOD)
+    with suppress(InputError):  # the cube is usable without its widths
+        fields |= conventions.band_widths(header.numbers("fwhm"), fields, header.text("wavelength units"))
     reflectance = "reflectance" if header.text("reflectance scale factor") else ""
     optional = {
-        "no_data": conventions.no_data(header.number("data ignore value"), bands),
-        "georeference": georeference,
+        "no_data": conventions.no_data([header.number("data ignore value")], bands),
+        "georeference": read_georeference(header, notes),
         "default_bands": _default_bands(header, bands),
         "units": header.text("data units") or reflectance,
     }
@@ -141,29 +138,39 @@ def header_beside(data: Path) -> Path | None:
 
 
 def data_of(header: Header) -> Path:
-    stem = header.path.stem.lower()
-    beside = [
-        file
-        for file in sorted(header.path.parent.iterdir())
-        if stem in (file.name.lower(), file.stem.lower())
-        and not SIDECARS.fullmatch(file.suffix)
-        and file.is_file()
-    ]
+    """Returns the file that this header describes."""
+    beside = namesakes(header.path)
     exact = [file for file in beside if file.name == header.path.stem]
-    tiffs = [file for file in beside if file.suffix.lower() in (".tif", ".tiff")]
-    usual = [file for file in beside if file.name.lower().removeprefix(stem) in DATA_SUFFIXES]
+    tiffs = [file for file in beside if file.suffix.lower() in (".tif", ".tiff", ".geotiff")]
     found = exact or (tiffs if "tif" in header.text("file type").lower() else [])
     if not found and len(beside) > 1:
         needed = (
             header.integer("header offset", 0) + math.prod(shape_in(header)) * _sample_type(header).itemsize
         )
         found = [file for file in beside if file.stat().st_size == needed]
-    found = found or usual or beside
+    return only_data(header.path, found or beside)
+
+
+def namesakes(header: Path) -> list[Path]:
+    """Returns the files that a header of this name may describe."""
+    stem = header.stem.lower()
+    return [
+        file
+        for file in sorted(header.parent.iterdir())
+        if stem in (file.name.lower(), file.stem.lower())
+        if not SIDECARS.fullmatch(file.suffix) and file.is_file()
+    ]
+
+
+def only_data(header: Path, files: list[Path]) -> Path:
+    """Returns the one data file among these, passing over unusual suffixes."""
+    usual = [file for file in files if file.name.lower().removeprefix(header.stem.lower()) in DATA_SUFFIXES]
+    found = usual or files
     if not found:
-        raise InputError(f"No data file was found beside {header.path.name}; copy it there too.")
+        raise InputError(f"No data file was found beside {header.name}; copy it there too.")
     if len(found) > 1:
         names = " and ".join(file.name for file in found)
-        raise InputError(f"{header.path.name} could describe {names}; open the data file that you mean.")
+        raise InputError(f"{header.name} could describe {names}; open the data file that you mean.")
     return found[0]
 
 

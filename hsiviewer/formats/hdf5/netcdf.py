@@ -12,7 +12,7 @@ from hsiviewer.formats.conventions import Fields
 from hsiviewer.formats.reading import damaged
 from hsiviewer.formats.variables import Attributes, Variable, last_part
 from hsiviewer.imaging.georeference import Georeference
-from hsiviewer.imaging.swath import Swath
+from hsiviewer.imaging.swath import LocatedSwath, Swath
 
 AXIS_NAMES = (
     re.compile(r"(^|_)n?y$|^lat|north|row|line|down|along|height", re.IGNORECASE),
@@ -66,17 +66,16 @@ def named_axes(cube: Variable) -> tuple[int, ...] | None:
     return tuple(found[role] if role in found else next(others) for role in range(3))
 
 
+def fill_values(variable: Variable) -> list[float]:
+    return [value for name in NO_DATA_NAMES for value in variable.attributes.numbers(name)[:8].tolist()]
+
+
 def packing(path: Path, cube: Variable, bands: int, footprint: Array | None) -> Fields:
     """NetCDF's scale_factor multiplies, while the Scale_Factor of NEON and ENVI divides."""
     given = cube.attributes
-    fills = [value for name in NO_DATA_NAMES for value in given.numbers(name)[:8].tolist()]
-    # Some writers give every float variable a fill of NaN unasked, which says nothing of its borders.
-    no_data = conventions.no_data(next((value for value in fills if value == value), None), bands, footprint)
-    for value in fills:
-        no_data = no_data.with_value(value)
     divisor = next(iter(given.numbers(*DIVISOR_NAMES)), 0) or 1
     return {
-        "no_data": no_data,
+        "no_data": conventions.no_data(fill_values(cube), bands, footprint),
         "units": given.text("units", "Units"),
         **conventions.calibration(
             path.name, given.numbers("scale_factor"), given.numbers("add_offset"), divisor, bands
@@ -103,7 +102,9 @@ def map_position(
     for names in LOOKUP_TABLES:
         if set(names) <= variables.keys() and not _is_projected(cube, axes, variables[names[0]]):
             if swath := _swath(
-                [variables[name] for name in names], conventions.georeference(stated.tolist(), crs), shape
+                [variables[name] for name in names],
+                conventions.georeference(stated.tolist(), crs, notes),
+                shape,
             ):
                 return swath
             notes.append("The file's lookup table does not fit the scene, so it has no map position.")
@@ -119,7 +120,30 @@ def map_position(
         if len(stated) or crs or in_degrees or x[0] not in (0, 1):
             stated = np.array([x[0] - width / 2, width, 0, y[0] - height / 2, 0, height])
             crs = crs or ("EPSG:4326" if in_degrees else None)
-    return conventions.georeference(stated.tolist(), crs)
+    grid = conventions.georeference(stated.tolist(), crs, notes)
+    return grid if grid and grid.crs else _located(variables, shape, notes) or grid
+
+
+def _located(variables: Mapping[str, Variable], shape: tuple[int, int], notes: list[str]) -> Swath | None:
+    """Returns the swath that arrays of longitude and latitude give, as in PACE's products."""
+    degrees = []
+    for names, limit in ((("longitude", "lon"), 360), (("latitude", "lat"), 90)):
+        fitting = (
+            v for name, v in variables.items() if last_part(name).lower() in names and v.shape == shape
+        )
+        if (found := next(fitting, None)) is None or not found.is_real:
+            return None
+        stored = found.values()
+        gain = next(iter(found.attributes.numbers("scale_factor")), 1)
+        values = stored.astype(float) * gain + found.attributes.numbers("add_offset").sum()
+        values[np.isin(stored, fill_values(found)) | ~(np.abs(values) <= limit)] = np.nan
+        degrees.append(values)
+    swath = LocatedSwath.of(*degrees)
+    if swath is None:
+        notes.append("The file's longitudes and latitudes place no scene, so it has no map position.")
+    elif unknown := np.count_nonzero(np.isnan(degrees[0]) | np.isnan(degrees[1])):
+        notes.append(f"Pixels without a position, which were placed by their neighbours: {unknown:,}.")
+    return swath
 
 
 def _is_projected(cube: Variable, axes: tuple[int, ...], table: Variable) -> bool:

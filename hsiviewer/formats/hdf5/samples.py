@@ -61,7 +61,7 @@ class Dataset(Variable):
         named = [dim.label or (last_part(dim[0].name or "") if len(dim) else "") for dim in item.dims]
         super().__init__(item, attributes_of(item), tuple(named))
         self.source, self._path, self._kind = item.name, path, kind
-        self.chunk: tuple[int, ...] = item.chunks or (*[1] * (item.ndim - 1), *item.shape[-1:])
+        self.chunk = item.chunks or self.chunk
         settings = item.id.get_create_plist()
         self._filters = [settings.get_filter(index)[0] for index in range(settings.get_nfilters())]
         self._offset = item.id.get_offset() if item.id.get_storage_size() == item.nbytes else None

@@ -18,6 +18,7 @@ from hsiviewer.imaging.region import COLOURS, Region, Role
 
 MOST_NAMED = 50  # a file with more names holds labels of objects, not of regions
 MOST_LISTED = 5
+CHANNELS = re.compile(r"\W*(\d{1,3})\W+(\d{1,3})\W+(\d{1,3})\W*")
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,13 @@ class Unread(str):
 def described(attributes: Mapping[str, Any], name: str, number: int = 0) -> dict[str, Any]:
     """What attributes say of a region's name, colour and role. `name` and `number` choose the defaults."""
     found = {str(key).lower(): str(value) for key, value in attributes.items() if value not in (None, "")}
-    colour, role = found.get("colour", found.get("color", "")), found.get("role", "").lower()
+    colour = found.get("colour") or found.get("color") or found.get("class_clrs", "")
+    if channels := CHANNELS.fullmatch(colour):  # as ENVI writes it
+        colour = "#" + "".join(f"{int(channel):02x}" for channel in channels.groups())
+    role = found.get("role", "").lower()
+    name = found.get("name") or found.get("class_name") or found.get("label") or name
     return {
-        "name": found.get("name", found.get("label", name)).encode(errors="replace").decode(),
+        "name": name.encode(errors="replace").decode(),
         "colour": colour if re.fullmatch("#[0-9a-fA-F]{6}", colour) else COLOURS[number % len(COLOURS)],
     } | ({"role": role} if role in get_args(Role) else {})
 

@@ -9,6 +9,7 @@ import numpy as np
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.errors import InputError
 from hsiviewer.formats.reading import readable
+from hsiviewer.formats.regions import clouds, kml
 from hsiviewer.formats.regions import masks as region_masks
 from hsiviewer.formats.regions import roi_xml as region_xml
 from hsiviewer.formats.regions import vectors as region_vectors
@@ -25,6 +26,7 @@ REGION_FORMATS: dict[str, tuple[str, ...]] = {
     "ENVI ROI": (".xml",),
     "Mask image": (".tif", ".tiff", ".png"),
 }
+IMPORTED_FORMATS = REGION_FORMATS | {"KML": kml.SUFFIXES}
 SHAPEFILE_PARTS = (".shp", ".shx", ".dbf", ".prj", ".cpg", ".qix", ".sbn", ".sbx")
 
 Reader = Callable[[Path, Cube], tuple[list[Region], list[str]]]
@@ -39,7 +41,7 @@ def read_regions(
     All take `role` if it is given. Otherwise they keep the roles in the file, or are background.
     """
     with readable(path) as file:
-        regions, notes = _codec(file)[0](file, cube)
+        regions, notes = _reader(file)(file, cube)
     if role is None:
         return regions, notes
     if recast := [each.name for each in regions if "role" in each.model_fields_set and each.role != role]:
@@ -68,6 +70,11 @@ def write_regions(path: str | os.PathLike[str], regions: Iterable[Region], cube:
     protect([file, *parts], cube.files)
     with staged(file.parent, remove=parts if file.exists() else ()) as scratch:
         _codec(file)[1](scratch / (parts[0] if parts else file).name, list(regions), cube)
+
+
+def _reader(file: Path) -> Reader:
+    module = next((module for module in (kml, clouds) if file.suffix.lower() in module.SUFFIXES), None)
+    return module.read if module else _codec(file)[0]
 
 
 def _codec(file: Path) -> tuple[Reader, Writer]:

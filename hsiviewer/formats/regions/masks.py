@@ -148,7 +148,7 @@ def _resampled(
 ) -> Array:
     elsewhere = InputError(f"{path.name} lies wholly off the image; choose a mask that covers {cube.name}.")
     try:
-        rows, cols = cells_under(cube, place)
+        rows, cols = cells_under(cube, place, size)
     except ValueError:
         raise elsewhere from None
     under = (rows >= 0) & (rows < size[0]) & (cols >= 0) & (cols < size[1])

@@ -37,9 +37,7 @@ def read(path: Path, cube: Cube) -> tuple[list[Region], list[str]]:
 
 
 def _features(region: Element) -> Iterator[Feature]:
-    attributes = {"name": region.get("name")}
-    if len(channels := re.findall(r"\d+", region.get("color", ""))) == 3:
-        attributes["colour"] = "#" + "".join(f"{int(channel):02x}" for channel in channels)
+    attributes = {"name": region.get("name"), "colour": region.get("color")}
     for part in region:
         if not isinstance(part.tag, str) and (part.text or "").startswith(ROLE):
             attributes["role"] = (part.text or "").removeprefix(ROLE)

@@ -28,7 +28,7 @@ def fields(
     code = text("EPSG Code").removeprefix("EPSG:").removesuffix(".0")
     crs = f"EPSG:{code}" if code else text("Coordinate_System_String") or text("Proj4")
     try:
-        found["georeference"] = georeference(geotransform_in(text("Map_Info")), crs)
+        found["georeference"] = georeference(geotransform_in(text("Map_Info")), crs, notes)
     except ValueError:
         notes.append(NOT_UNDERSTOOD)
     with opened(path, NAME) as file:

@@ -16,7 +16,9 @@ from hsiviewer.imaging.georeference import Georeference
 from hsiviewer.imaging.scan import NoData
 
 VISIBLE_CUBE = re.compile(r"HDFEOS/SWATHS/PRS_(L1|L2[BCD])_HCO/Data Fields/VNIR_Cube")
+AXES = (0, 2, 1)  # the bands come between the rows and the columns
 SENSORS = ("Vnir", "Swir")
+INVALID = 1  # in an error matrix; its other codes mark samples that are negative or saturated
 PIXEL = 30.0  # metres
 
 
@@ -25,7 +27,8 @@ def swath_in(variables: Mapping[str, Variable]) -> re.Match[str] | None:
 
 
 def read(path: Path, variables: Mapping[str, Variable], root: Attributes, swath: re.Match[str]) -> Cube:
-    level, table = swath[1], []
+    level = swath[1]
+    table = []
     parts: list[Array | DecompressedCache] = []
     for sensor in SENSORS:
         found = variables.get(swath[0].replace("VNIR", sensor.upper()))
@@ -37,7 +40,10 @@ def read(path: Path, variables: Mapping[str, Variable], root: Attributes, swath:
         table += [
             (centres[band], len(parts), band, widths[band], *scale) for band in np.flatnonzero(centres > 0)
         ]
-        parts.append(found.samples((0, 2, 1)))
+        errors = variables.get(swath[0].replace("VNIR_Cube", f"{sensor.upper()}_PIXEL_L2_ERR_MATRIX"))
+        parts.append(
+            _masked(found, errors) if errors and errors.shape == found.shape else found.samples(AXES)
+        )
     if not table or parts[0].shape[:2] != parts[1].shape[:2]:
         raise _incomplete(path, "two cubes of one size with bands in use")
     wavelengths, sensors, bands, widths, gains, offsets = map(np.array, zip(*sorted(table), strict=True))
@@ -77,6 +83,18 @@ def _scale(path: Path, root: Attributes, sensor: str, level: str) -> tuple[float
     return (1 / first, -second) if level == "L1" else ((second - first) / 65535, first)
 
 
+def _masked(cube: Variable, errors: Variable) -> DecompressedCache:
+    """Returns the samples as floats, with NaN where the error matrix marks them invalid."""
+    samples = cube.samples(AXES)
+    codes = errors.samples(AXES)
+
+    def fill(box: Box, out: Array) -> None:
+        out[...] = samples[box]
+        out[codes[box] == INVALID] = np.nan
+
+    return DecompressedCache(samples.shape, np.float32, tuple(cube.chunk[axis] for axis in AXES), fill)
+
+
 def _joined(parts: list[Array | DecompressedCache], sensors: Array, bands: Array) -> DecompressedCache:
     def fill(box: Box, out: Array) -> None:
         by_line = np.empty((out.shape[0], out.shape[2], out.shape[1]), out.dtype)  # as the file has it
@@ -108,6 +126,6 @@ def _map_position(root: Attributes, shape: tuple[int, ...]) -> Georeference | No
         if (np.abs(short - margin) < 0.5).all():
             crs = "".join(f"EPSG:{code:.0f}" for code in root.numbers("Epsg_Code")[:1])
             return georeference(
-                (left - margin * PIXEL / 2, PIXEL, 0, top + margin * PIXEL / 2, 0, -PIXEL), crs
+                (left - margin * PIXEL / 2, PIXEL, 0, top + margin * PIXEL / 2, 0, -PIXEL), crs, []
             )
     return None

@@ -13,8 +13,11 @@ from hsiviewer.errors import InputError
 from hsiviewer.formats.conventions import UNIT, WAVELENGTH_NAME, are_band_numbers, are_wavelengths, nanometres
 from hsiviewer.formats.envi.header import Header
 from hsiviewer.formats.reading import readable
+from hsiviewer.imaging.cube import MOST_BANDS
 
 LARGEST = 4 << 20  # bytes
+MOST_LINES = 3 * MOST_BANDS
+MOST_WORDS = 20 * MOST_BANDS
 INFRARED = 2600  # nm, where reflected light ends
 NUMBER = re.compile(rf"([-+]?(?:\d[\d.,]*|[.,]\d+)(?:e[-+]?\d+)?)\s*({UNIT})?", re.IGNORECASE)
 THOUSANDS_SPACE = re.compile(r"(?<=^\d)\s(?=\d{3}(?!\d))")
@@ -42,6 +45,15 @@ def read_wavelengths(path: str | os.PathLike[str], bands: int) -> Array:
         text = file.read_text("utf-8-sig", errors="replace")
         if "\0" in text:
             raise InputError(f"{file.name} is not plain UTF-8 text; save it as CSV UTF-8.")
+        if (
+            len(text.split()) > MOST_WORDS
+            or sum(map(text.count, ",;|")) > MOST_WORDS
+            or text.count("\n") > MOST_LINES
+        ):
+            raise InputError(
+                f"{file.name} is too long to be a list of wavelengths, since a cube has at most "
+                f"{MOST_BANDS:,} bands; choose a file with one number for each band."
+            )
         if re.match(r"\s*ENVI\s*\n", text):
             header = Header(file)
             runs = [Run(header.text("wavelength units"), header.text("wavelength").replace(",", " ").split())]

@@ -13,7 +13,7 @@ import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.errors import InputError
-from hsiviewer.formats.reading import check_claim, check_length, damaged
+from hsiviewer.formats.reading import check_claim, check_length, damaged, strided
 from hsiviewer.imaging.cube import MOST_BANDS
 
 TAGS = {
@@ -101,10 +101,9 @@ def mapped_pages(path: Path, pages: list[Page], dtype: np.dtype, bands: int) -> 
     spacing = int(starts[1] - starts[0]) if len(starts) > 1 else plane
     if spacing < plane or (np.diff(starts) != spacing).any():
         return None
-    check_length(path, int(starts[0]) + spacing * (bands // depth - 1) + plane)
     strides = cols * depth * size, depth * size, size if depth > 1 else spacing
     stored = dtype.newbyteorder(">" if pages[0].order == ">" else "<")
-    return np.ndarray((rows, cols, bands), stored, np.memmap(path, mode="r"), int(starts[0]), strides)
+    return strided(path, stored, int(starts[0]), (rows, cols, bands), strides)
 
 
 def _directories(path: Path) -> Iterator[Page]:

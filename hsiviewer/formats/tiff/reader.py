@@ -22,7 +22,9 @@ from hsiviewer.formats.variables import choose
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.decompression import PIECE, Box, DecompressedCache
 
-NAME, SIGNATURES, SUFFIXES = "TIFF", (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"), (".tif", ".tiff")
+NAME = "TIFF"
+SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+SUFFIXES = (".tif", ".tiff", ".geotiff")
 VAST_TILE = 200 << 20  # bytes
 _OPENING = threading.Lock()  # warnings are silenced for the whole process
 
@@ -46,7 +48,7 @@ def read(path: Path, variable: str | None = None) -> Cube:
             shape = (*shape[:2], len(pages) * dataset.count)
             samples = _packed(path, pages, shape, dtype, dataset.overviews(1))
         cube = Cube(samples, name=path.name, files=(path,))
-        place = conventions.georeference(dataset.transform.to_gdal(), dataset.crs)
+        place = conventions.georeference(dataset.transform.to_gdal(), dataset.crs, notes)
         if place is None and (dataset.gcps[0] or dataset.rpcs):
             notes.append("The file is placed only by control points, which are not used, so it has no map.")
         kind = "TIFF stack, one page for each band" if stacked else "GeoTIFF" if place else NAME
@@ -55,7 +57,7 @@ def read(path: Path, variable: str | None = None) -> Cube:
             cube,
             format=", ".join([kind, *([dataset.compression.value] if dataset.compression else [])]),
             georeference=place,
-            no_data=conventions.no_data(dataset.nodata, shape[2], _footprint(dataset)),
+            no_data=conventions.no_data([dataset.nodata], shape[2], _footprint(dataset)),
             units=dataset.units[0] or "",
             reader_notes=tuple(notes),
             **fields,
@@ -63,6 +65,13 @@ def read(path: Path, variable: str | None = None) -> Cube:
                 path.name, np.array(dataset.scales), np.array(dataset.offsets), 1, shape[2]
             ),
         )
+
+
+def samples_of(path: Path, pages: list[Page], dtype: np.dtype) -> Array | DecompressedCache:
+    """Returns the (rows, cols, bands) samples of these pages, without reading any of their metadata."""
+    shape = (*pages[0].shape[:2], _depth(pages))
+    samples = mapped_pages(path, pages, dtype, shape[2])
+    return _packed(path, pages, shape, dtype, []) if samples is None else samples
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from hsiviewer.analysis.detection.result import Result
 from hsiviewer.analysis.project.project import SUFFIX
 from hsiviewer.analysis.recipe.replay import needs_recipe_file
 from hsiviewer.formats import FILE_PATTERNS
-from hsiviewer.formats.regions.files import REGION_FORMATS
+from hsiviewer.formats.regions.files import IMPORTED_FORMATS, REGION_FORMATS
 from hsiviewer.gui.dialogs.base import Answer, ask
 from hsiviewer.gui.state.autosave import Leftover
 from hsiviewer.gui.state.workspace import Workspace
@@ -121,7 +121,7 @@ class Choosers:
 
     def import_regions(self) -> None:
         self.existing(
-            "Import Regions", self._files.import_regions, ";;".join([ANY, *_filters(REGION_FORMATS)])
+            "Import Regions", self._files.import_regions, ";;".join([ANY, *_filters(IMPORTED_FORMATS)])
         )
 
     def export_regions(self) -> None:

@@ -1,4 +1,4 @@
-"""How the cube was read, and the place to mend what its file leaves out."""
+"""How the cube was read, and the place to correct what its file leaves out."""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,25 +10,31 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QLineEdit, QWidget
 
 from hsiviewer.algorithms.detectors.parameters import plain
+from hsiviewer.analysis.recipe.scene import real_path
 from hsiviewer.errors import InputError
 from hsiviewer.formats.regions.files import read_area
 from hsiviewer.formats.spectra.wavelengths import read_wavelengths
 from hsiviewer.gui.dialogs.base import DIALOG_MARGIN, Dialog
 from hsiviewer.gui.dialogs.choosers import Choosers
+from hsiviewer.gui.dialogs.references import TIP, apply_references_beside
 from hsiviewer.gui.state.workspace import Workspace
 from hsiviewer.gui.widgets.controls import Notice, button, column, form, label, row, scrolling
 from hsiviewer.imaging.cube import Cube, band_ranges
 from hsiviewer.imaging.facts import facts
 from hsiviewer.imaging.mends import Mends
 from hsiviewer.imaging.notation import parse_bands
+from hsiviewer.imaging.references import Offer
 from hsiviewer.imaging.shapes import Pixels
 
 
 class FileInformation(Dialog):
     def __init__(self, parent: QWidget, workspace: Workspace, choosers: Choosers) -> None:
         super().__init__(parent, "File Information", 40)
-        self._workspace, self._document, self._choosers = workspace, workspace.document, choosers
-        self._facts, self.notice = scrolling(None), Notice()
+        self._workspace = workspace
+        self._document = workspace.document
+        self._choosers = choosers
+        self._facts = scrolling(None)
+        self.notice = Notice()
         self._facts.setFocusPolicy(Qt.FocusPolicy.StrongFocus)  # so that keys can scroll it
         self._facts.setAccessibleName("Facts")
         self.no_data = self._text_field(
@@ -45,19 +51,34 @@ class FileInformation(Dialog):
         )
         self.cloud = button(
             "Cloud mask…",
-            "Pixels inside this mask or these regions count as no-data.",
+            "Pixels inside this mask, these regions or an EMIT or Tanager cloud mask count as no-data.",
             partial(self._load_mask, False),
         )
-        self.unmask = button("Remove", "Use no mask of yours.", partial(self._mend, masked=None))
+        self.unmask = button("Remove", "Remove the mask that you loaded.", partial(self._mend, masked=None))
         self.wavelengths = button(
             "From a list…", "A text or CSV file with a wavelength for each band.", self._load_wavelengths
         )
         self.own_wavelengths = button(
-            "Remove", "Go back to the file's own.", partial(self._mend, wavelengths=None)
+            "Remove", "Go back to the file's own wavelengths.", partial(self._mend, wavelengths=None)
+        )
+        self.white = button(
+            "White…",
+            "Choose a white reference with the cube's columns and bands.",
+            partial(self._load_reference, "white"),
+        )
+        self.dark = button(
+            "Dark…",
+            "Choose a dark reference with the cube's columns and bands.",
+            partial(self._load_reference, "dark"),
+        )
+        self.beside = button("Beside the cube", TIP, partial(apply_references_beside, workspace))
+        self.unreference = button(
+            "Remove", "Go back to the stored values.", partial(self._mend, white=None, dark=None)
         )
         mends = form({"No-data value": self.no_data, "Bad bands": self.bad_bands})
         mends.addRow("Mask", row(self.valid, self.cloud, self.unmask, None))
         mends.addRow("Wavelengths", row(self.wavelengths, self.own_wavelengths, None))
+        mends.addRow("References", row(self.white, self.dark, self.beside, self.unreference, None))
         heading = label("Correct file metadata")
         heading.setObjectName("heading")
         closing = row(
@@ -104,6 +125,9 @@ class FileInformation(Dialog):
             "wavelengths",
         )
 
+    def _load_reference(self, kind: str) -> None:
+        self._load(f"Load a {kind.capitalize()} Reference", lambda path, _: real_path(path), kind)
+
     def _load(self, title: str, read: Callable[[Path, Cube], object], field: str) -> None:
         workspace = self._workspace  # the answer may come after this dialog has gone
         self._choosers.existing(
@@ -116,7 +140,8 @@ class FileInformation(Dialog):
         assert cube
         self.notice.say("")
         notes = {"Notes": "\n".join(cube.notes)} if cube.notes else {}
-        rows, page = form({}), QWidget()
+        rows = form({})
+        page = QWidget()
         for name, text in (facts(cube) | notes).items():
             value = label(text, wrap=True)
             value.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -128,6 +153,10 @@ class FileInformation(Dialog):
         self.bad_bands.setText(band_ranges(cube.mends.bad_bands))
         self.unmask.setEnabled(cube.mends.masked is not None)
         self.own_wavelengths.setEnabled(cube.mends.wavelengths is not None)
+        self.white.setEnabled(bool(cube.files))
+        self.dark.setEnabled(bool(cube.files))
+        self.beside.setEnabled(any(isinstance(note, Offer) for note in (cube.unmended or cube).reader_notes))
+        self.unreference.setEnabled(bool(cube.mends.references))
 
 
 def _mend(workspace: Workspace, **fields: Any) -> None:

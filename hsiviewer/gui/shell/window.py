@@ -20,6 +20,7 @@ from hsiviewer.assets import resource
 from hsiviewer.gui.canvas.canvas import Canvas
 from hsiviewer.gui.canvas.tools import Pen, Tool
 from hsiviewer.gui.dialogs.choosers import Choosers
+from hsiviewer.gui.dialogs.references import offer_button
 from hsiviewer.gui.dialogs.sweep import SweepDialog
 from hsiviewer.gui.panels.bands import BandsPanel
 from hsiviewer.gui.panels.detections import DetectionsPanel
@@ -86,7 +87,10 @@ class MainWindow(QMainWindow):
         workspace, pen = self.workspace, Pen()
         self.canvas, self.twin = Canvas(workspace, pen), Canvas(workspace, pen, twin=True)
         self.welcome, self.preview, self._scene = Welcome(workspace, self.choosers), Preview(), QWidget()
-        self.banner, self.recovery = Notice(closable=True), Recovery(workspace, self.choosers.recover)
+        self.banner, self.recovery = (
+            Notice(offer_button(workspace), closable=True),
+            Recovery(workspace, self.choosers.recover),
+        )
         self._scene.setLayout(pair := row(self.canvas, self.twin))
         pair.setSpacing(2)
         for canvas in (self.canvas, self.twin):

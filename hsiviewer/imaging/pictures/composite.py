@@ -64,6 +64,7 @@ def default_composite(cube: Cube) -> Composite:
 
 def first_picture(cube: Cube) -> tuple[Array, int]:
     """The default composite at every step-th row and column, and that step, without the scan."""
+    cube = replace(cube, references=None)  # they fit the whole width of the scene, not a sample of it
     loose = replace(cube.no_data, footprint=None)
     spectra = probe(cube)
     sample = replace(cube, samples=spectra, no_data=loose) if len(spectra) else None

@@ -11,8 +11,11 @@ from hsiviewer.formats.conventions import georeference, no_data
 from hsiviewer.formats.reading import check_size, damaged, first_bytes, mapped
 from hsiviewer.imaging.cube import Cube
 
-NAME, SIGNATURES, SUFFIXES = "ERDAS LAN", (b"HEAD74", b"HEADER"), (".lan",)
-HEADER_BYTES, RECORD_BYTES = 128, 512
+NAME = "ERDAS LAN"
+SIGNATURES = (b"HEAD74", b"HEADER")
+SUFFIXES = (".lan",)
+HEADER_BYTES = 128
+RECORD_BYTES = 512
 SAMPLE_TYPES = {0: "u1", 2: "i2"}
 FOUR_BIT = 1
 
@@ -37,8 +40,8 @@ def read(path: Path, variable: str | None = None) -> Cube:
         name=path.name,
         files=(path,),
         format=f"{NAME}, {'big' if order == '>' else 'little'}-endian",
-        no_data=no_data(None, shape[2]),
-        georeference=georeference((x - width / 2, width, 0, y + height / 2, 0, -height), None),
+        no_data=no_data([], shape[2]),
+        georeference=georeference((x - width / 2, width, 0, y + height / 2, 0, -height), None, notes),
         reader_notes=tuple(notes),
     )
 

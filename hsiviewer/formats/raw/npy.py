@@ -11,7 +11,9 @@ from hsiviewer.formats.conventions import axes_notes, no_data
 from hsiviewer.formats.reading import damaged, mapped
 from hsiviewer.imaging.cube import Cube
 
-NAME, SIGNATURES, SUFFIXES = "NumPy", (b"\x93NUMPY",), (".npy",)
+NAME = "NumPy"
+SIGNATURES = (b"\x93NUMPY",)
+SUFFIXES = (".npy",)
 
 
 def read(path: Path, variable: str | None = None) -> Cube:
@@ -31,7 +33,7 @@ def read(path: Path, variable: str | None = None) -> Cube:
         files=(path,),
         format=NAME,
         details={"Axes": "taken as rows, columns, bands"},
-        no_data=no_data(None, lengths[2]),
+        no_data=no_data([], lengths[2]),
         reader_notes=tuple(axes_notes(tuple(lengths))),
     )
 

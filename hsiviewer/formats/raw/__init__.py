@@ -1,0 +1,1 @@
+"""Raw samples behind a simple header, which are mapped from disk."""
