@@ -4,11 +4,14 @@ Only the highest pixels take part, as a list and not as an image. So the cost is
 scene needs no cutting into blocks.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
+
+LEVELLED = 9.0  # within exp(−9) of its reach a score has levelled off, and the kernel's stretch takes over
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +53,11 @@ class Objects:
         if least == 1 and most is None:
             return self
         sizes = self.sizes
-        kept = (sizes >= least) & (sizes <= (most or len(self.pixels)))
+        return self.where((sizes >= least) & (sizes <= (most or len(self.pixels))))
+
+    def where(self, kept: Array) -> "Objects":
+        """Returns the objects that this mask, with a value for each, keeps."""
+        sizes = self.sizes
         return Objects(self.pixels[kept.repeat(sizes)], _starts(sizes[kept]), self.peaks[kept])
 
 
@@ -73,20 +80,26 @@ def connected_objects(scores: Array, threshold: float) -> Objects:
 
 
 def whole_objects(
-    scores: Array, floor: float, ground: float, saddle: float, outline: float, power: float = 1
+    scores: Array,
+    floor: float,
+    ground: float,
+    saddle: float,
+    outline: float,
+    power: float = 1,
+    reach: float = math.inf,
 ) -> Objects:
     """Returns an object for each peak that stands clear of its neighbours, among the scores above `floor`.
 
     A pixel's height is its score's excess over `ground`, to this `power`. Each pixel belongs to the peak
     that it reaches by the steepest way up, as in a watershed. A peak is part of a higher one unless every
     way between them dips under `saddle` of its height. An object is what adjoins its peak above `outline`
-    of the peak's height.
+    of the peak's height. `ground` and the heights are in terms of `unsaturated(scores, reach)`.
     """
     pixels = np.flatnonzero(scores > floor)
     # From here on a pixel is known by its place in this order, so the lesser of two is the higher.
     pixels = pixels[np.argsort(-scores.ravel()[pixels], kind="stable")]
     values = scores.ravel()[pixels]
-    heights = (values.astype(float) - ground) ** power
+    heights = (unsaturated(values, reach) - ground).clip(0) ** power
     upper, lower = _neighbours(pixels, scores.shape)
 
     summits, hills = np.unique(_climbed(len(pixels), upper, lower), return_inverse=True)
@@ -102,6 +115,26 @@ def whole_objects(
     keepers = owners[hills[kept]]
     tops, sizes = np.unique(keepers, return_counts=True)
     return Objects(pixels[kept[np.argsort(keepers, kind="stable")]], _starts(sizes), values[summits[tops]])
+
+
+def unsaturated(scores: Array, reach: float) -> Array:
+    """Returns the scores on a scale that does not level off, if they have a finite `reach`.
+
+    An RBF score nears its reach as 1 − exp(−d²/2σ²) does, which crowds strong and weak objects together, and
+    differently at each σ. This gives back d²/2σ², roughly, and undoes the kernel's stretch beyond the reach.
+    """
+    values = np.asarray(scores, float)
+    if math.isinf(reach):
+        return values
+    excess = values / reach - 1
+    return np.asarray(np.expm1(excess.clip(0, 700)) - np.log(np.maximum(-excess, math.exp(-LEVELLED))))
+
+
+def saturated(value: float, reach: float) -> float:
+    """Returns the score that `unsaturated` turns into this value."""
+    if math.isinf(reach):
+        return value
+    return reach * (1 + math.log1p(value - LEVELLED) if value > LEVELLED else -math.expm1(-value))
 
 
 def _starts(sizes: Array) -> Array:

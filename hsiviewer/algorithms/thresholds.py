@@ -7,6 +7,7 @@ import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.diagnostics import Diagnostics, mean_error_bound
+from hsiviewer.algorithms.objects import saturated, unsaturated
 
 USUAL_SENSITIVITY = 50
 HALVING_STEP = 25  # this much more sensitivity halves the height that a peak must reach
@@ -26,7 +27,7 @@ class ObjectRule:
     `height` is how far above ordinary ground a peak must rise to be listed. Ordinary ground is the scene's
     median score, and the unit is the spread from there to the upper quartile. A detector whose scores mean
     the same in every scene gives its `ground` instead, and its `height` is then in units of score.
-    `whole_objects` explains the other three.
+    The usual threshold is never above the score `highest`. `whole_objects` explains the other three.
     """
 
     height: float = 12.0
@@ -34,28 +35,35 @@ class ObjectRule:
     saddle: float = 0.3
     outline: float = 0.4
     power: float = 0.5  # most scores are squared distances
+    highest: float = math.inf
 
-    def scale(self, ranked: Array, pixels: int | None = None) -> "ObjectScale":
+    def scale(self, ranked: Array, reach: float = math.inf, pixels: int | None = None) -> "ObjectScale":
         """Returns the rule in the units of these sorted scores, or of a sample of so many `pixels`."""
         if self.ground is not None:
             return ObjectScale(self, self.ground, self.height)
-        median = float(ranked[len(ranked) // 2])
-        spread = float(ranked[3 * len(ranked) // 4]) - median
+        median, quartile = unsaturated(ranked[[len(ranked) // 2, 3 * len(ranked) // 4]], reach).tolist()
         # The highest of n ordinary scores grows as log n, so a larger scene needs a higher peak.
         chance = max(1, math.log(pixels or len(ranked), SMALL_SCENE))
-        return ObjectScale(self, median, self.height * spread * chance)
+        height = min(self.height * (quartile - median) * chance, max(0, self.highest - median) or math.inf)
+        return ObjectScale(self, median, height, reach)
 
 
 @dataclass(frozen=True)
 class ObjectScale:
-    """An object rule on one scene: the score of ordinary ground, and the usual height of the threshold."""
+    """An object rule on one scene: the level of ordinary ground, and the usual threshold's height over it."""
 
     rule: ObjectRule
     ground: float
     height: float
+    reach: float = math.inf  # where the scores level off; the two above are on the unsaturated scale
+
+    @property
+    def ground_score(self) -> float:
+        return saturated(self.ground, self.reach)
 
     def threshold(self, sensitivity: float) -> float:
-        return self.ground + self.height * math.pow(2, (USUAL_SENSITIVITY - sensitivity) / HALVING_STEP)
+        height = self.height * math.pow(2, (USUAL_SENSITIVITY - sensitivity) / HALVING_STEP)
+        return saturated(self.ground + height, self.reach)
 
     def sensitivity(self, score: float) -> float:
         """Returns the sensitivity from 0 to 100 whose threshold is nearest to this score."""
@@ -63,7 +71,12 @@ class ObjectScale:
             return 100
         if score >= self.threshold(0):
             return 0
-        return USUAL_SENSITIVITY - HALVING_STEP * math.log2((score - self.ground) / self.height)
+        height = float(unsaturated(np.array(score), self.reach)) - self.ground
+        return USUAL_SENSITIVITY - HALVING_STEP * math.log2(height / self.height)
+
+
+# Local training gives every detector the logarithmic scores of `tail_scale`.
+LOCAL_RULE = ObjectRule(height=5.5, saddle=0.5, outline=0.5, power=1)
 
 
 def false_alarm_threshold(held_out: Array, rate: float, delta: float) -> Threshold:

@@ -21,6 +21,7 @@ from hsiviewer.algorithms.kernels import Kernel, Linear, Polynomial, Rbf, median
 from hsiviewer.algorithms.scaling import Scaling
 from hsiviewer.algorithms.solvers.gram import Gram, KernelGram
 from hsiviewer.algorithms.statistics import NO_VARIETY, shrinkage_note
+from hsiviewer.algorithms.thresholds import ObjectRule
 from hsiviewer.errors import InputError
 from hsiviewer.work import Work
 
@@ -82,6 +83,7 @@ class KernelSpace:
 
 class KernelDetector(Detector):
     width: ClassVar[float] = 0.5  # the automatic σ, in median distances between training spectra
+    object_rule = ObjectRule(height=16)
 
     kernel: KernelChoice = "rbf"
     sigma: Sigma = None

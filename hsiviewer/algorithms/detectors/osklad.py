@@ -131,5 +131,6 @@ class Osklad(SphereDetector):
             {"C": bound, "budget": budget},
             eigenvalues=eigenvalues[::-1].clip(0) / eigenvalues[-1],
             eigenvalues_kept=int(kept.sum()),
+            reach=1 + offset if self.kernel == "rbf" else np.inf,
             **search_findings(learnt, self.gap),
         )

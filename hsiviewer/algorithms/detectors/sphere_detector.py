@@ -9,6 +9,7 @@ from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.detectors.base import Model
 from hsiviewer.algorithms.detectors.kernel_detector import KernelDetector, KernelSpace
 from hsiviewer.algorithms.detectors.parameters import SphereBound
+from hsiviewer.algorithms.kernels import Rbf
 from hsiviewer.algorithms.solvers.kernel_weights import LearntWeights
 from hsiviewer.algorithms.solvers.sphere import Sphere
 from hsiviewer.errors import InputError
@@ -72,6 +73,8 @@ def sphere_model(
         "kkt_residual": sphere.residual,
         "boundary": radius,
     }
+    if isinstance(space.kernel, Rbf):  # far from the background, only k(x,x) and the centre's norm remain
+        findings["reach"] = 1 + sphere.centre_norm
     return space.model(exact_on_surface, dtype, settings, **(findings | more))
 
 

@@ -13,6 +13,7 @@ from hsiviewer.algorithms.detectors.parameters import Slider
 from hsiviewer.algorithms.kernels import Anchors
 from hsiviewer.algorithms.solvers.gram import Gram
 from hsiviewer.algorithms.solvers.quadratic import Optimum, minimize
+from hsiviewer.algorithms.thresholds import ObjectRule
 from hsiviewer.work import Work
 
 AUTOMATIC_C = 10.0
@@ -25,6 +26,8 @@ class Svm(KernelDetector):
     title = "SVM"
     advice = "To find more like this: it learns what tells your target regions from the background."
     own_rules = ("boundary",)
+    # Whatever lies clearly on the targets' side is listed. Spectra unlike both classes can score about 0.
+    object_rule = ObjectRule(saddle=0.25, outline=0.45, power=1, highest=0.15)
     needs_targets = True
     least_pixels = 1
 

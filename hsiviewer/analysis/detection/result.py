@@ -16,7 +16,7 @@ from hsiviewer.algorithms.objects import Objects, connected_objects
 from hsiviewer.algorithms.thresholds import ObjectScale, Threshold
 from hsiviewer.analysis.detection.detections import Detection, Detections
 from hsiviewer.analysis.detection.engine import Engine
-from hsiviewer.analysis.detection.segmentation import Segmentation
+from hsiviewer.analysis.detection.segmentation import Segmentation, complete
 from hsiviewer.analysis.recipe.method import Method, threshold_fields
 from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.analysis.recipe.setup import SceneSetup
@@ -25,6 +25,7 @@ from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.pictures.overlay import count_above
 
 NEAR_MISSES = 200  # the most candidates that follow the listed objects
+SCANT_BACKGROUND = "The background has no more pixels than bands, so the list is unreliable. Draw more."
 NOTHING_STANDS_OUT = (
     "Nothing scores higher than the outliers in the background regions. "
     "Exclude those, raise the rate, or use the objects rule."
@@ -56,6 +57,7 @@ class Result:
     farthest: float  # the largest training score
     model: Model | None = None  # None after local training, which has one for each tile
     source: "Result | None" = None  # where a model is reused, the result on its own scene
+    unfinished: bool = False  # an early look at a long run, whose scores are NaN where it has yet to reach
     # Copies that keep the scores share this, so that a new threshold only cuts the same list elsewhere.
     _segmentation: Segmentation = field(default=Segmentation(np.empty(0), np.empty(0)))
 
@@ -150,7 +152,9 @@ class Result:
 
     @cached_property
     def object_scale(self) -> ObjectScale:
-        return self.source.object_scale if self.source else self.method.object_rule.scale(self.ranked)
+        if self.source:
+            return self.source.object_scale
+        return self.method.object_rule.scale(self.ranked, self.diagnostics.reach)
 
     @cached_property
     def rule_threshold(self) -> Threshold:
@@ -159,7 +163,9 @@ class Result:
         method = self.method
         match self.recipe.resolved_rule:
             case "objects":
-                return Threshold(self.object_scale.threshold(method.sensitivity))
+                scant = self.held_out is not None and self.diagnostics.training_count <= len(self.bands)
+                note = SCANT_BACKGROUND if scant and not self.fit_notes else ""
+                return Threshold(self.object_scale.threshold(method.sensitivity), note)
             case "false-alarm":
                 assert self.held_out is not None
                 cut = thresholds.false_alarm_threshold(self.held_out, method.rate, method.delta)
@@ -235,7 +241,8 @@ class Result:
 
     @cached_property
     def _whole(self) -> Objects:
-        return self._sized(self._segmentation.objects(self.object_scale))
+        objects = self._sized(self._segmentation.objects(self.object_scale))
+        return complete(objects, self.scores, self.engine.valid) if self.unfinished else objects
 
     def _sized(self, objects: Objects) -> Objects:
         return objects.sized(self.method.min_pixels, self.method.max_pixels)

@@ -1,5 +1,7 @@
 """The objects in one image of scores, found once and shared by every threshold that is tried on it."""
 
+from itertools import product
+
 import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
@@ -24,7 +26,7 @@ class Segmentation:
     def _found(self, scale: ObjectScale) -> Objects:
         rule = scale.rule
         return whole_objects(
-            self.scores, self._floor(scale), scale.ground, rule.saddle, rule.outline, rule.power
+            self.scores, self._floor(scale), scale.ground, rule.saddle, rule.outline, rule.power, scale.reach
         )
 
     def _floor(self, scale: ObjectScale) -> float:
@@ -33,4 +35,14 @@ class Segmentation:
         widest = ranked[int((1 - SEARCHED_SHARE) * (len(ranked) - 1))]
         enough = ranked[-min(ENOUGH_SEARCHED, len(ranked))]
         lowest_listed = scale.threshold(sensitivity=100)
-        return float(np.float32(max(scale.ground, widest, min(enough, lowest_listed))))
+        return float(np.float32(max(scale.ground_score, widest, min(enough, lowest_listed))))
+
+
+def complete(objects: Objects, scores: Array, valid: Array) -> Objects:
+    """Returns the objects that touch no pixel which is still to be scored."""
+    rows, cols = np.divmod(objects.pixels, scores.shape[1])
+    waiting = np.zeros(len(rows), bool)
+    for down, across in product((-1, 1), repeat=2):  # blocks are rectangles, so the corners are enough
+        beside = (rows + down).clip(0, scores.shape[0] - 1), (cols + across).clip(0, scores.shape[1] - 1)
+        waiting |= valid[beside] & np.isnan(scores[beside])
+    return objects.where(~np.logical_or.reduceat(waiting, objects.starts[:-1]))

@@ -7,7 +7,7 @@ from pydantic import Field, field_serializer, field_validator, model_validator
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.detectors import DEFAULT_DETECTOR, Detector, make_detector
-from hsiviewer.algorithms.thresholds import USUAL_SENSITIVITY, ObjectRule
+from hsiviewer.algorithms.thresholds import LOCAL_RULE, USUAL_SENSITIVITY, ObjectRule
 from hsiviewer.analysis.recipe.bands import Bands
 from hsiviewer.analysis.recipe.versioned import Frozen
 from hsiviewer.errors import InputError
@@ -101,7 +101,7 @@ class Method(Listing):
     @property
     def object_rule(self) -> ObjectRule:
         """Local training rescales the scores, so the detector's own constants do not apply to it."""
-        return ObjectRule() if self.local_tile else self.detector.object_rule
+        return LOCAL_RULE if self.local_tile else self.detector.object_rule
 
     def bands_in(self, cube: Cube) -> Array:
         """Returns the indexes of the bands of this cube that the method uses."""

@@ -10,6 +10,7 @@ from PyQt6.QtWidgets import QLayout, QToolButton, QWidget
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.analysis.assessment.evaluation import evaluate
+from hsiviewer.analysis.detection.overlay import overlay_of
 from hsiviewer.analysis.detection.result import Result
 from hsiviewer.analysis.detection.sweep import STEPS, sweep, sweep_values, sweepable
 from hsiviewer.errors import InputError
@@ -27,7 +28,7 @@ from hsiviewer.gui.widgets.controls import (
     plain_tip,
     row,
 )
-from hsiviewer.imaging.pictures.overlay import Overlay, OverlayStyle, ScoreImage
+from hsiviewer.imaging.pictures.overlay import OverlayStyle
 from hsiviewer.work import Work
 
 SIDE = 144  # screen pixels
@@ -112,4 +113,4 @@ class SweepDialog(Dialog):
 def _overlay(result: Result, style: OverlayStyle) -> Array:
     """In cells of about two screen pixels, so that a lone pixel still shows."""
     step = 1 << (2 * max(result.scores.shape) // SIDE).bit_length() >> 1 or 1
-    return Overlay(ScoreImage(result.scores, result.ranked), result.threshold, style).render(step=step)
+    return overlay_of(result, style).render(step=step)

@@ -76,7 +76,7 @@ class Runner(QObject):
         # A new run comes with its objects. After that the lister finds them, off the window's thread.
         listed = self.lister.result
         shown = listed if listed and listed.scores is self.result.scores else self._accepted
-        return shown and overlay_of(shown, self._display.style, self._image)
+        return overlay_of(shown, self._display.style, self._image) if shown else None
 
     @property
     def previewing(self) -> bool:

@@ -41,7 +41,7 @@ def test_scores_are_float32_and_rank_the_anomaly_high(detect):
     result = detect(CUBE)
     assert result.scores.dtype == np.float32 and result.scores.shape == SHAPE[:2]
     assert (result.scores > result.scores[ANOMALY]).sum() <= 8
-    np.testing.assert_array_equal(result.mask, result.scores > result.threshold)
+    np.testing.assert_array_equal(result.mask, result.detections.rank_image() > 0)
     assert result.mask[ANOMALY]
 
 
