@@ -26,7 +26,7 @@ from hsiviewer.analysis.review.review import Review
 from hsiviewer.errors import Cancelled, InputError
 from hsiviewer.formats import open_cube
 from hsiviewer.formats.regions.files import read_area, read_regions, write_regions
-from hsiviewer.formats.spectra.library import read_library
+from hsiviewer.formats.spectra.library import Library, read_library
 from hsiviewer.formats.spectra.wavelengths import read_wavelengths
 from hsiviewer.formats.writing.tables import write_spectra
 from hsiviewer.imaging.cube import Cube
@@ -46,6 +46,7 @@ __all__ = [
     "Ellipse",
     "FittedModel",
     "InputError",
+    "Library",
     "Mends",
     "Method",
     "Outcome",

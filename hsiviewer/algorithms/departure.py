@@ -20,7 +20,8 @@ class Departure:
 
     def ranges(self) -> list[slice]:
         """The runs of bands that do most to set it apart, strongest first."""
-        size, runs = np.abs(self.excess), []
+        size = np.abs(self.excess)
+        runs = []
         for side in (self.excess > SIGNIFICANT, self.excess < -SIGNIFICANT):
             side[1:-1] |= side[:-2] & side[2:]  # one quiet band does not split a feature
             for start, stop in runs_of(side).tolist():
@@ -45,7 +46,8 @@ def depart(spectrum: Array, background: Array) -> Departure:
     # Absolute differences, so that the feature itself has little say in who the neighbours are.
     neighbours = background[np.argsort(np.abs((background - spectrum) / spread).sum(axis=1))[:NEIGHBOURS]]
     mean = neighbours.mean(axis=0)
-    others, own = (neighbours - mean) / spread, (spectrum - mean) / spread
+    others = (neighbours - mean) / spread
+    own = (spectrum - mean) / spread
     left, sizes, axes = np.linalg.svd(others, full_matrices=False)
     kept = min(MOST_DIRECTIONS, len(own) // 3, len(others) // 4)
     basis = axes[:kept].T * sizes[:kept] / np.sqrt(len(others))

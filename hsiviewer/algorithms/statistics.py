@@ -35,7 +35,8 @@ class Moments:
         return cls(len(values), first + shift, scatter)
 
     def __add__(self, other: "Moments") -> "Moments":
-        count, step = self.count + other.count, other.mean - self.mean
+        count = self.count + other.count
+        step = other.mean - self.mean
         scatter = np.outer(step, step * (self.count * other.count / count))
         scatter += self.scatter
         scatter += other.scatter
@@ -52,6 +53,14 @@ class Moments:
         """Each band's standard deviation. A band without any borrows the least of the others."""
         deviations = np.sqrt(np.diag(self.covariance))
         return np.asarray(np.where(deviations > 0, deviations, deviations[deviations > 0].min()))
+
+    def ridged(self, floor: float) -> "Moments":
+        """Returns the moments with this share of the largest variance added in every direction."""
+        ridge = floor * np.linalg.eigvalsh(self.covariance)[-1] * (self.count - 1)
+        return Moments(self.count, self.mean, self.scatter + ridge * np.eye(len(self.mean)))
+
+    def of_bands(self, bands: Array) -> "Moments":
+        return Moments(self.count, self.mean[bands], self.scatter[np.ix_(bands, bands)])
 
     def principal_axes(self) -> tuple[Array, Array]:
         """Variances, largest first, and their axes as columns, without the empty directions."""
@@ -74,13 +83,15 @@ class DeflatedMoments:
 
     def __init__(self, pilot: Moments) -> None:
         variances, axes = np.linalg.eigh(pilot.scatter / pilot.count)
-        bands, least = len(variances), variances[0]
+        bands = len(variances)
+        least = variances[0]
         self._most_variance = 1e3 * least  # in any band, once the strongest directions are out
         fine_enough = least > max(1e-9 * np.square(pilot.mean).max(), 1e-9 * variances[-1], 1e-25)
         leads = [lead for lead in (7, 15, 31) if 4 * lead < bands and variances[:-lead].mean() < 100 * least]
         self._axes: Array | None = None
         if fine_enough and leads and variances[-1] < 1e25:
-            self._axes, self._origin = axes[:, -leads[0] :].astype(np.float32), pilot.mean.astype(np.float32)
+            self._axes = axes[:, -leads[0] :].astype(np.float32)
+            self._origin = pilot.mean.astype(np.float32)
             # A last coordinate that is always 1 carries the origin, and counts the pixels.
             self._down = np.pad(self._axes, [(0, 0), (0, 1)])
             self._offset = np.append(self._origin @ self._axes, np.float32(-1))
@@ -89,7 +100,8 @@ class DeflatedMoments:
     def __call__(self, spectra: Array) -> Moments:
         if self._axes is None:
             return Moments.of(spectra)
-        (count, bands), axes = spectra.shape, self._axes
+        count, bands = spectra.shape
+        axes = self._axes
         columns = np.empty((count, bands + axes.shape[1] + 1), np.float32)  # remainder, leading, 1
         columns[:, :bands] = spectra
         leading = columns[:, bands:] = columns[:, :bands] @ self._down - self._offset
@@ -108,11 +120,14 @@ class Mahalanobis:
     """(x−μ)ᵀΣ⁻¹(x−μ). Σ is changed only if it is singular, and `note` then says how."""
 
     def __init__(self, moments: Moments) -> None:
-        bands, deviations = len(moments.mean), moments.deviations
+        bands = len(moments.mean)
+        deviations = moments.deviations
         correlation = moments.covariance / np.outer(deviations, deviations)
         variances = np.linalg.eigvalsh(correlation)
         real = variances[variances > SINGULAR * variances[-1]]
-        self.mean, self.rank, self.note = moments.mean, len(real), ""
+        self.mean = moments.mean
+        self.rank = len(real)
+        self.note = ""
         if self.rank < bands:
             variances, axes = np.linalg.eigh(correlation)
             if moments.count <= 2 * bands:
@@ -127,10 +142,11 @@ class Mahalanobis:
                 )
             correlation = (axes * variances) @ axes.T
         self._dtype = np.float32 if variances[-1] < 1e9 * variances[0] else np.float64
-        whitening = np.linalg.inv(np.linalg.cholesky(correlation)).T / deviations[:, None]
+        self.whitening = np.linalg.inv(np.linalg.cholesky(correlation)).T / deviations[:, None]
         # The matrix is triangular: panels skip its zeros, at little over half the cost.
         self._panels = [
-            whitening[:end, max(0, end - PANEL) : end].astype(self._dtype) for end in range(bands, 0, -PANEL)
+            self.whitening[:end, max(0, end - PANEL) : end].astype(self._dtype)
+            for end in range(bands, 0, -PANEL)
         ]
 
     def deviation(self, spectra: Array) -> Array:

@@ -22,9 +22,11 @@ from hsiviewer.cli.options import (
     out_option,
 )
 from hsiviewer.cli.parameters import parameter_options
+from hsiviewer.cli.spectra import chosen_spectra, spectra_options
 from hsiviewer.cli.terminal import json_option, print_facts, print_json, progress_bar, variable_option
 from hsiviewer.formats import open_cube
 from hsiviewer.formats.regions.files import read_area, read_regions
+from hsiviewer.formats.spectra.library import library_files
 from hsiviewer.formats.writing.files import check_writable, protect
 from hsiviewer.imaging.cube import Cube, band_ranges
 from hsiviewer.imaging.demo import DEMO_REGIONS, demo_cube
@@ -45,7 +47,8 @@ AREA_HELP = "A region file, a mask image, or rows and columns from 0 such as 0:4
     "--recipe", "recipe_file", type=Path, metavar="FILE", help="A saved recipe, which other options amend."
 )
 @click.option("--background", multiple=True, metavar="AREA", help=f"Ground to learn from. {AREA_HELP}")
-@click.option("--target", multiple=True, metavar="AREA", help="Examples for the SVM.")
+@click.option("--target", multiple=True, metavar="AREA", help="Examples to search for, or for the SVM.")
+@spectra_options
 @click.option("--exclude", multiple=True, metavar="AREA", help="Ground never to learn from.")
 @click.option("--learnt", multiple=True, metavar="AREA", help="False alarms to weigh heavily as background.")
 @click.option(
@@ -89,6 +92,8 @@ def detect(
     detector: str | None,
     recipe_file: Path | None,
     region_file: Path | None,
+    library_file: Path | None,
+    materials: tuple[str, ...],
     bands: str | None,
     truth_file: Path | None,
     kinds: list[str],
@@ -105,6 +110,9 @@ def detect(
     )
     if detector and detector != recipe.method.detector.name:
         recipe = recipe.with_detector(make_detector(detector))
+    library = chosen_spectra(library_file, materials)
+    if library and detector:
+        recipe = recipe.changed(spectra=library)  # refuses a detector that cannot search
     cube = (
         demo_cube()
         if file is None
@@ -114,6 +122,7 @@ def detect(
     )
     mending, areas = MendOptions.taken_from(options), {role: options.pop(role) for role in get_args(Role)}
     inputs = [*mending.files, *filter(None, [recipe_file, region_file, truth_file])]
+    inputs += library_files(library_file) if library_file else []
     inputs += area_files(area for given in areas.values() for area in given)
     protect(outputs(out, kinds, cube), [*cube.files, *inputs])
     check_writable(out)
@@ -142,6 +151,7 @@ def detect(
         result = run.detect(
             cube,
             recipe,
+            spectra=library,
             mends=mending.mends(cube),
             bands=band_indexes(bands),
             progress=work.part(0, 0.9).report,

@@ -98,6 +98,7 @@ class Detector(BaseModel):
     object_rule: ClassVar[ObjectRule] = ObjectRule()  # how the default rule lists and outlines objects
     trained: ClassVar[bool] = True  # False if a pixel never takes part in its own background
     needs_targets: ClassVar[bool] = False
+    takes_spectra: ClassVar[bool] = False  # whether spectra can stand in for its target regions
     corrects_sensor: ClassVar[bool] = False  # whether sensor faults are corrected unless the method says no
     least_pixels: ClassVar[int] = 2
 
@@ -107,6 +108,14 @@ class Detector(BaseModel):
     def draft(self, training: Training) -> Model | None:
         """A rough model to show while `fit` is at work, if that would be much sooner."""
         return None
+
+    def labeller(self, training: Training) -> Callable[[Array], Array] | None:
+        """For a search: a function that names the target which each of (n, bands) spectra matches best."""
+        return None
+
+    def target_notes(self) -> tuple[str, ...]:
+        """For a search: how its spectra were brought to the cube's bands and units."""
+        return ()
 
     def sample_limit(self) -> int | None:
         """The most background pixels that it learns from, or None for all."""

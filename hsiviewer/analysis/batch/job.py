@@ -97,7 +97,7 @@ class Job:
         cube = open_for(self.recipe.setup, file)
         inputs = {relative_path(path, folder): stamp(path) for path in cube.files}  # before they are read
         recipe, notes = adapt(self.recipe, cube, among_many=True)
-        if recipe.method.detector.needs_targets and not recipe.training_setup.has("target"):
+        if recipe.method.needs_target_regions and not recipe.training_setup.has("target"):
             raise InputError("The recipe has no target regions on this scene; reuse its model instead.")
         memory = self.fitted(work.part(0, 0)) if recipe.fitted_on else None
         result = run(cube, recipe, work.part(0, 0.9), memory=memory).with_notes(notes)

@@ -21,6 +21,7 @@ class Detection:
     `rank` counts from 1, `row` and `col` from 0. `peak` is the score at that pixel, and `pixels` is how many
     the object covers. The other fields are None unless the cube has a map: `area_m2` is in square metres,
     `x` and `y` in the map's units, and `longitude` and `latitude` in degrees (WGS 84).
+    In a search, `material` names the spectrum that the object matches best.
 
     Example:
         best = hsiviewer.detect("scene.hdr").candidates[0]
@@ -37,15 +38,23 @@ class Detection:
     y: float | None = None
     longitude: float | None = None
     latitude: float | None = None
+    material: str | None = None
 
 
 class Detections(Sequence[Detection]):
     """Objects in rank order. They are kept as arrays, so that a list of a million stays quick."""
 
-    def __init__(self, objects: Objects, shape: tuple[int, ...], georeference: Georeference | None) -> None:
+    def __init__(
+        self,
+        objects: Objects,
+        shape: tuple[int, ...],
+        georeference: Georeference | None,
+        materials: Array | None = None,
+    ) -> None:
         self.objects = objects
         self.shape = shape
         self._georeference = georeference
+        self._materials = materials
 
     def __repr__(self) -> str:
         return f"<{len(self):,} detection{'s' * (len(self) != 1)}>"
@@ -62,6 +71,8 @@ class Detections(Sequence[Detection]):
             "peak": objects.peaks,
             "pixels": objects.sizes,
         }
+        if self._materials is not None:
+            columns["material"] = self._materials
         if georeference := self._georeference:
             if area := georeference.pixel_area:
                 columns["area_m2"] = (objects.sizes * area).round(6)
@@ -117,4 +128,4 @@ class Detections(Sequence[Detection]):
     def __getitem__(self, index: int | slice) -> Detection | list[Detection]:
         if isinstance(index, slice):
             return [self[i] for i in range(len(self))[index]]
-        return Detection(**{name: column[index].item() for name, column in self.columns.items()})
+        return Detection(**{name: column.item(index) for name, column in self.columns.items()})

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
-from hsiviewer.algorithms.detectors.base import Model
+from hsiviewer.algorithms.detectors.base import Detector, Model
 from hsiviewer.algorithms.diagnostics import Diagnostics
 from hsiviewer.algorithms.memory import Memory
 from hsiviewer.analysis.detection.engine import Watcher
 from hsiviewer.analysis.detection.held_out import CrossFit, can_hold_out, hold_out, independent
 from hsiviewer.analysis.detection.local_training import score_locally
 from hsiviewer.analysis.detection.result import Result
+from hsiviewer.analysis.detection.seeking import with_targets
 from hsiviewer.analysis.detection.selection import engine_for, reselect
 from hsiviewer.analysis.detection.training import SceneTraining
 from hsiviewer.analysis.recipe.bands import same_bands
@@ -37,6 +38,7 @@ class FittedModel:
     """
 
     recipe: Recipe
+    detector: Detector  # the method's, with the targets of a search
     training: SceneTraining
     scorer: Model | None  # None for local training, which fits each tile as it is scored
     reference: Array  # the background pixels whose scores set a false-alarm threshold
@@ -92,7 +94,10 @@ def fit(
         raise InputError(f"{detector.title} is local already; turn local training off.")
     with serial_blas():
         training = reselect(memory or Memory(), cube, setup, method, work, block_pixels)
-        return _prepare_local(recipe, training) if method.local_tile else _fit_once(recipe, training, watcher)
+        recipe, detector = with_targets(recipe, training)
+        if method.local_tile:
+            return _prepare_local(recipe, detector, training)
+        return _fit_once(recipe, detector, training, watcher)
 
 
 def apply(
@@ -142,8 +147,9 @@ def apply(
     )
 
 
-def _fit_once(recipe: Recipe, training: SceneTraining, watcher: Watcher | None) -> FittedModel:
-    detector = recipe.method.detector
+def _fit_once(
+    recipe: Recipe, detector: Detector, training: SceneTraining, watcher: Watcher | None
+) -> FittedModel:
     drawn = recipe.setup.has("background")
     reference = training.background_pixels.pixels
     cross_fit = None
@@ -155,10 +161,10 @@ def _fit_once(recipe: Recipe, training: SceneTraining, watcher: Watcher | None) 
     if watcher and (draft := detector.draft(replace(training, work=quiet))):
         watcher.show(training.engine.sketch(draft, watcher, quiet), True)
     scorer = cross_fit.fit() if cross_fit else detector.fit(training)
-    return FittedModel(recipe, training, scorer, reference, cross_fit)
+    return FittedModel(recipe, detector, training, scorer, reference, cross_fit)
 
 
-def _prepare_local(recipe: Recipe, training: SceneTraining) -> FittedModel:
+def _prepare_local(recipe: Recipe, detector: Detector, training: SceneTraining) -> FittedModel:
     if training.count < LEAST_FOR_LOCAL:
         raise InputError(
             f"Local training needs at least {LEAST_FOR_LOCAL} background pixels, "
@@ -167,7 +173,7 @@ def _prepare_local(recipe: Recipe, training: SceneTraining) -> FittedModel:
     reference = training.background_pixels.pixels
     if recipe.setup.has("background"):
         training, reference = hold_out(training, None)
-    return FittedModel(recipe, training, None, reference)
+    return FittedModel(recipe, detector, training, None, reference)
 
 
 def _score_own_scene(model: FittedModel, work: Work, watcher: Watcher | None) -> Result:
@@ -179,11 +185,9 @@ def _score_own_scene(model: FittedModel, work: Work, watcher: Watcher | None) ->
         scores = training.engine.score(scorer, scoring, watcher)
     else:
         assert method.local_tile
-        scores = score_locally(
-            method.detector, training, model.reference, method.local_tile, scoring, watcher
-        )
+        scores = score_locally(model.detector, training, model.reference, method.local_tile, scoring, watcher)
     scores.flags.writeable = False
-    notes = scorer.notes if scorer else ()
+    notes = model.detector.target_notes() + (scorer.notes if scorer else ())
     held_out = scores.ravel()[model.reference] if model.recipe.setup.has("background") else None
     if model.cross_fit and len(crossed := model.cross_fit.held_out_scores(work.part(0.8, 0.99))):
         held_out = crossed
@@ -205,6 +209,7 @@ def _score_own_scene(model: FittedModel, work: Work, watcher: Watcher | None) ->
         held_out=None if held_out is None else independent(held_out),
         farthest=float(scores.ravel()[learnt].max()),
         model=scorer,
+        labeller=model.detector.labeller(replace(training, work=work.part(0.99, 0.99))),
     )
 
 

@@ -1,7 +1,7 @@
 """The outcome of a run."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from hsiviewer.algorithms import thresholds
-from hsiviewer.algorithms.arrays import Array
-from hsiviewer.algorithms.detectors.base import Model
+from hsiviewer.algorithms.arrays import Array, spans
+from hsiviewer.algorithms.detectors.base import BLOCK_PIXELS, Model
 from hsiviewer.algorithms.diagnostics import Diagnostics
 from hsiviewer.algorithms.objects import Objects, connected_objects
 from hsiviewer.algorithms.thresholds import ObjectScale, Threshold
@@ -55,6 +55,7 @@ class Result:
     ranked: Array  # the valid scores, sorted
     held_out: Array | None  # sorted scores of background that the model did not learn from
     farthest: float  # the largest training score
+    labeller: Callable[[Array], Array] | None = None  # of a search: names the best target of each spectrum
     model: Model | None = None  # None after local training, which has one for each tile
     source: "Result | None" = None  # where a model is reused, the result on its own scene
     unfinished: bool = False  # an early look at a long run, whose scores are NaN where it has yet to reach
@@ -248,7 +249,15 @@ class Result:
         return objects.sized(self.method.min_pixels, self.method.max_pixels)
 
     def _placed(self, objects: Objects) -> Detections:
-        return Detections(objects, self.scores.shape, self.cube.georeference)
+        return Detections(objects, self.scores.shape, self.cube.georeference, self._materials(objects))
+
+    def _materials(self, objects: Objects) -> Array | None:
+        """Returns the target that each object's peak matches best, if this is a search."""
+        if self.labeller is None:
+            return None
+        peaks = objects.pixels[objects.starts[:-1]]
+        names = [self.labeller(self.engine.spectra(peaks[span])) for span in spans(len(peaks), BLOCK_PIXELS)]
+        return np.concatenate([np.empty(0, object), *names])
 
     @property
     def notes(self) -> list[str]:

@@ -19,6 +19,7 @@ from hsiviewer.analysis.recipe.method import Method, threshold_fields
 from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.analysis.recipe.setup import SceneSetup, overlaid
 from hsiviewer.errors import InputError
+from hsiviewer.formats.spectra.library import Library
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.demo import DEMO_NAME, demo_cube
 from hsiviewer.imaging.mends import Mends
@@ -38,6 +39,8 @@ def detect(
     target: Area = None,
     exclude: Area = None,
     learnt: Area = None,
+    spectra: Array | Library | None = None,
+    spectra_scale: float | None = None,
     mends: Mends | None = None,
     bands: Iterable[int] | None = None,
     local_tile: int | None = None,
@@ -64,6 +67,9 @@ def detect(
         detector: A name from DETECTORS, or a Recipe that the other arguments amend. A recipe that was made
             on another scene is adapted to this one, and the result's notes say how.
         background, target, exclude, learnt: A (rows, cols) mask, a Region, or a list of either.
+        spectra: What to search for: a Library, or a (bands,) or (n, bands) array. The default detector is
+            then `similar`.
+        spectra_scale: The factor that brings the spectra to the cube's units, if it should not be found.
         mends: Corrections to the file's metadata.
         bands: Band indexes from 0, or a mask of bands.
         sensor_corrections: Whether to correct hot samples, stripes, dropped lines and noise bands for this
@@ -80,6 +86,11 @@ def detect(
     recipe = (
         detector if isinstance(detector, Recipe) else Recipe(method=Method(detector=make_detector(detector)))
     )
+    if spectra is not None:
+        named = isinstance(detector, str) and detector != DEFAULT_DETECTOR
+        recipe = recipe.changed(spectra=spectra) if named else recipe.searching_for(spectra)
+    elif target is not None:
+        recipe = recipe.changed(spectra=None)
     if isinstance(cube, str | os.PathLike):
         cube = open_for(recipe.setup, cube)
     elif not isinstance(cube, Cube):
@@ -97,6 +108,7 @@ def detect(
         "bands": None if bands is None else list(bands),
         "local_tile": local_tile,
         "seed": seed,
+        "spectra_scale": spectra_scale,
         "sensor_corrections": sensor_corrections,
         "min_pixels": min_pixels,
         "max_pixels": max_pixels,
@@ -144,6 +156,8 @@ def run(
         )
     result = apply(model, cube, recipe.setup, work=work.part(FITTED, 1), watcher=watcher)
     work.report(1.0)
+    if not recipe.fitted_on:
+        recipe = recipe.changed(target_spectra=model.recipe.setup.target_spectra)
     return replace(result, recipe=recipe)
 
 

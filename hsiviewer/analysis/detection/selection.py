@@ -30,7 +30,7 @@ def reselect(
     memory: Memory, cube: Cube, setup: SceneSetup, method: Method, work: Work, block_pixels: int | None
 ) -> SceneTraining:
     """Does `select`, with all that earlier fits remember, unless the bands or regions have changed."""
-    needs = method.detector.needs_targets, method.detector.least_pixels
+    needs = method.needs_target_regions, method.detector.least_pixels
     inputs = cube, setup.scoring, method.scoring["bands"], method.seed, needs, block_pixels
     training = memory.recall("selection", inputs, lambda: select(cube, setup, method, work, block_pixels))
     return replace(training, work=work)
@@ -57,9 +57,10 @@ def select(
             f"{'is 1' if len(background) == 1 else 'are none'}; give it a larger background."
         )
     target = NO_PIXELS
-    if detector.needs_targets:
+    if method.needs_target_regions:
         if not setup.has("target"):
-            raise InputError(f"{detector.title} learns from examples; draw a target region on one.")
+            instead = ", or give it spectra" if detector.takes_spectra else ""
+            raise InputError(f"{detector.title} learns from examples; draw a target region on one{instead}.")
         target = _drawn(setup, "target", engine.valid & ~covered(setup.regions, "exclude", cube.shape))
     learnt = _drawn(setup, "learnt", engine.usable) if setup.has("learnt") else NO_PIXELS
     return SceneTraining(engine, background, target, method.seed, work, learnt=learnt)

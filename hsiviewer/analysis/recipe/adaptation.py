@@ -43,6 +43,7 @@ def adapt(recipe: Recipe, cube: Cube, *, among_many: bool = False) -> tuple[Reci
         same = f"This file holds the same scene as {scene.name}, so its regions apply as drawn."
         return recipe.on(cube), [same] if copied and recipe.setup.regions else []
     notes: list[str] = []
+    recipe = _with_target_spectra(recipe, notes)
     setup = recipe.setup
     if scene:
         regions = _regions(setup.regions, scene, cube, notes)
@@ -62,6 +63,17 @@ def adapt(recipe: Recipe, cube: Cube, *, among_many: bool = False) -> tuple[Reci
             notes.append("A false-alarm rate needs them, so the top percent of the scores is flagged.")
             method = method.changed(rule="top-share")
     return adapted.changed(method=method), notes
+
+
+def _with_target_spectra(recipe: Recipe, notes: list[str]) -> Recipe:
+    """A search takes the spectra of its target regions to another scene, and not their places."""
+    setup = recipe.setup
+    method = recipe.method
+    if method.spectra or not (method.detector.takes_spectra and setup.target_spectra and setup.has("target")):
+        return recipe
+    notes.append(f"The search uses the recipe's spectra of {listed(setup.target_spectra.names)}.")
+    regions = [region for region in setup.regions if region.role != "target"]
+    return recipe.changed(spectra=setup.target_spectra, target_spectra=None, regions=regions)
 
 
 def _with_matching_bands(method: Method, cube: Cube, among_many: bool, notes: list[str]) -> Method:

@@ -6,9 +6,10 @@ import numpy as np
 from pydantic import Field, field_serializer, field_validator, model_validator
 
 from hsiviewer.algorithms.arrays import Array
-from hsiviewer.algorithms.detectors import DEFAULT_DETECTOR, Detector, make_detector
+from hsiviewer.algorithms.detectors import DEFAULT_DETECTOR, DETECTORS, Detector, make_detector
 from hsiviewer.algorithms.thresholds import LOCAL_RULE, USUAL_SENSITIVITY, ObjectRule
 from hsiviewer.analysis.recipe.bands import Bands
+from hsiviewer.analysis.recipe.spectra import Spectra
 from hsiviewer.analysis.recipe.versioned import Frozen
 from hsiviewer.errors import InputError
 from hsiviewer.imaging.cube import Cube
@@ -57,6 +58,20 @@ class Method(Listing):
     local_tile: Annotated[int, Field(ge=8)] | None = None  # pixels; None trains once for the whole scene
     seed: Annotated[int, Field(ge=0)] = 0
     sensor_corrections: bool | None = None  # None leaves the choice to the detector
+    spectra: Spectra | None = None  # what a search looks for; None is the scene's target regions
+    spectra_scale: Annotated[float, Field(gt=0)] | None = None  # to the cube's units; None finds it
+
+    @field_validator("spectra", mode="before")
+    @classmethod
+    def _from_library(cls, value: Any) -> Any:
+        return value if value is None or isinstance(value, Spectra | dict) else Spectra.given(value)
+
+    @model_validator(mode="after")
+    def _spectra_suit_detector(self) -> Self:
+        if self.spectra and not self.detector.takes_spectra:
+            takers = ", ".join(name for name, kind in DETECTORS.items() if kind.takes_spectra)
+            raise ValueError(f"{self.detector.name} takes no spectra; choose one of the detectors {takers}.")
+        return self
 
     @field_validator("detector", mode="plain")
     @classmethod
@@ -97,6 +112,10 @@ class Method(Listing):
     def corrects_sensor(self) -> bool:
         """Whether the run corrects sensor faults."""
         return self.detector.corrects_sensor if self.sensor_corrections is None else self.sensor_corrections
+
+    @property
+    def needs_target_regions(self) -> bool:
+        return self.detector.needs_targets and self.spectra is None
 
     @property
     def object_rule(self) -> ObjectRule:

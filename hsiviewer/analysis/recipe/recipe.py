@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, Self
 
-from hsiviewer.algorithms.detectors import Detector
+from hsiviewer.algorithms.detectors import Detector, make_detector
 from hsiviewer.analysis.recipe.method import Method
 from hsiviewer.analysis.recipe.migration import recipe_from_format_1
 from hsiviewer.analysis.recipe.setup import SceneSetup
@@ -53,9 +53,15 @@ class Recipe(Versioned):
         if detector.name == self.method.detector.name:
             return self.changed(detector=detector)
         local_tile = self.method.local_tile if detector.trained else None
-        recipe = self.changed(detector=detector, local_tile=local_tile)
+        spectra = self.method.spectra if detector.takes_spectra else None
+        recipe = self.changed(detector=detector, local_tile=local_tile, spectra=spectra)
         suits = recipe.resolved_rule in set(recipe.rules) - {"manual"}
         return recipe if suits else recipe.changed(rule="objects")
+
+    def searching_for(self, spectra: Any) -> Self:
+        """Returns the recipe as a search for these spectra, by `similar` unless it is a search already."""
+        recipe = self if self.method.detector.takes_spectra else self.with_detector(make_detector("similar"))
+        return recipe.changed(spectra=spectra, spectra_scale=None)
 
     def on(self, cube: Cube) -> Self:
         """Returns the recipe with this cube recorded as the one that its pixels and bands refer to."""

@@ -25,7 +25,7 @@ def needs_recipe_file(result: Result) -> bool:
     bands = recipe.method.bands
     if (bands and bands.keep_flagged) or recipe.fitted_on or mends.masked or mends.wavelengths:
         return True
-    if mends.references:
+    if mends.references or recipe.method.spectra:
         return True
     if _has_demo_regions(result):
         return False

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Self
 
 from hsiviewer.analysis.recipe.scene import Scene, found_path, relative_path
+from hsiviewer.analysis.recipe.spectra import Spectra
 from hsiviewer.analysis.recipe.versioned import Frozen
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.mends import Mends
@@ -23,6 +24,9 @@ class SceneSetup(Frozen):
     regions: tuple[Region, ...] = ()
     mends: Mends = Mends()
     scene: Scene | None = None
+    target_spectra: Spectra | None = (
+        None  # of the target regions, as a search read them; other scenes get these
+    )
 
     def has(self, role: Role) -> bool:
         return any(region.role == role for region in self.regions)

@@ -153,7 +153,7 @@ def test_examples_that_stay_behind_call_for_reuse():
     assert statuses(["next.hdr"], recipe, "out", reuse_model=True) == ["done"]
 
 
-@pytest.mark.parametrize("name", [name for name in DETECTORS if name != "svm"])
+@pytest.mark.parametrize("name", [name for name, kind in DETECTORS.items() if not kind.needs_targets])
 def test_every_model_can_be_reused(name):
     fitted = detect(line("own"), name, background=FIELD)
     assert (

@@ -35,7 +35,9 @@ def check_controls(widget):
         assert control.focusPolicy().value & Qt.FocusPolicy.TabFocus.value, name
 
 
-@pytest.mark.parametrize("detector", [name for name in hsiviewer.DETECTORS if name != "svm"])
+@pytest.mark.parametrize(
+    "detector", [name for name, kind in hsiviewer.DETECTORS.items() if not kind.needs_targets]
+)
 def test_it_fits_a_small_screen_and_every_control_is_named_explained_and_reachable(analyst, detector):
     window = analyst.window
     analyst.document.choose_detector(detector)
