@@ -3,7 +3,9 @@
 import math
 from typing import TypeVar, cast
 
-from hsiviewer.algorithms.arrays import spans
+import numpy as np
+
+from hsiviewer.algorithms.arrays import Array, spans
 from hsiviewer.algorithms.detectors.base import BLOCK_PIXELS
 
 Window = tuple[slice, slice]  # rows, cols
@@ -40,6 +42,13 @@ def overlap(first: Window, second: Window) -> Window | None:
         slice(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(first, second, strict=True)
     )
     return (down, across) if down.start < down.stop and across.start < across.stop else None
+
+
+def bounds(mask: Array) -> Window:
+    """Returns the least rectangle around the true pixels of a mask, of which there must be one."""
+    rows = np.flatnonzero(mask.any(axis=1))
+    cols = np.flatnonzero(mask.any(axis=0))
+    return slice(int(rows[0]), int(rows[-1]) + 1), slice(int(cols[0]), int(cols[-1]) + 1)
 
 
 def whole(shape: tuple[int, ...]) -> Window:

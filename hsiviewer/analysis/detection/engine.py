@@ -11,7 +11,8 @@ import numpy as np
 from hsiviewer.algorithms.arrays import Array, spans
 from hsiviewer.algorithms.detectors.base import BLOCK_PIXELS, Block, Model
 from hsiviewer.algorithms.statistics import DeflatedMoments, Moments
-from hsiviewer.imaging.blocks import Window, extent, grown, overlap, squares, strips, whole, within
+from hsiviewer.analysis.sensor.corrections import Corrections
+from hsiviewer.imaging.blocks import Window, bounds, extent, grown, overlap, squares, strips, whole, within
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.work import Work
 
@@ -31,28 +32,38 @@ class Watcher:
 
 @dataclass(frozen=True)
 class Engine:
+    """Reads the bands in use, with any sensor faults corrected, and scores them with a model."""
+
     cube: Cube
     bands: Array
     valid: Array  # (rows, cols)
     usable: Array  # valid, and neither excluded nor a target
     block_pixels: int | None = None  # overrides each model's own choice
+    corrections: Corrections | None = None
 
     def read(self, window: Window) -> Array:
         """Returns a new (rows, cols, bands) array of the bands in use, as the detector sees them."""
+        if self.corrections:
+            return self.corrections.read(self.cube, window)
         return self.cube.read(window, self.bands)
 
     def spectra(self, pixels: Array) -> Array:
         """Returns the (n, bands) spectra at these flat indexes in float64, as the detector sees them."""
-        return self.cube.gather(pixels, self.bands).astype(np.float64)
+        return self._gather(pixels).astype(np.float64)
+
+    def _gather(self, pixels: Array) -> Array:
+        if self.corrections:
+            return self.corrections.gather(self.cube, pixels)
+        return self.cube.gather(pixels, self.bands)
 
     def moments(self, pixels: Array, work: Work) -> Moments:
         moments_of: Callable[[Array], Moments] = Moments.of
         if len(pixels) > 20 * PILOT_PIXELS:
             pilot = pixels[np.linspace(0, len(pixels) - 1, PILOT_PIXELS, dtype=int)]
-            moments_of = DeflatedMoments(Moments.of(self.cube.gather(pilot, self.bands)))
+            moments_of = DeflatedMoments(Moments.of(self._gather(pilot)))
 
         def of_block(span: slice) -> Moments:
-            return moments_of(self.cube.gather(pixels[span], self.bands))
+            return moments_of(self._gather(pixels[span]))
 
         return reduce(
             operator.add, work.stream(of_block, spans(len(pixels), self.block_pixels or 2 * BLOCK_PIXELS))
@@ -97,7 +108,8 @@ class Engine:
 
     def _block(self, window: Window, halo: int, wanted: Array) -> Block:
         outer = grown(window, halo, self.valid.shape)
-        values, valid = self.cube.read(outer, self.bands), self.valid[outer]
+        values = self.read(outer)
+        valid = self.valid[outer]
         values[~valid] = 0
         return Block(values, valid, self.usable[outer], within(window, outer), wanted[window])
 
@@ -115,7 +127,8 @@ class Engine:
     def block_for(self, model: Model, window: Window, wanted: Array, work: Work) -> Block:
         if model.reduce is None:
             return self._block(window, model.halo, wanted)
-        outer, parts = grown(window, model.halo, self.valid.shape), []
+        outer = grown(window, model.halo, self.valid.shape)
+        parts = []
         for strip in _cut(strips, outer, BLOCK_PIXELS):
             work.check()
             parts.append(model.reduce(self._block(strip, 0, wanted).values.reshape(-1, len(self.bands))))
@@ -125,14 +138,15 @@ class Engine:
     def _score_loose(self, model: Model, pixels: Array) -> Array:
         """For models that look at one pixel at a time, any pixels can stand in a row."""
         everywhere = np.ones((1, len(pixels)), bool)
-        values = self.cube.gather(pixels, self.bands)[None]
+        values = self._gather(pixels)[None]
         return _narrowed(
             model.score(Block(values, everywhere, everywhere, whole(everywhere.shape), everywhere))
         )
 
     def sketch(self, model: Model, watcher: Watcher, work: Work) -> Array:
         """A coarse first answer for the view, NaN elsewhere."""
-        scores, view = np.full(self.valid.shape, np.nan, np.float32), watcher.view
+        scores = np.full(self.valid.shape, np.nan, np.float32)
+        view = watcher.view
         rows, cols = extent(view)
         step = math.isqrt(rows * cols // COARSE_PIXELS) + 1
         down, across = np.nonzero(self.valid[view][::step, ::step])
@@ -149,14 +163,17 @@ class Engine:
 
 
 def _cut(into: Callable[[tuple[int, int], int], list[Window]], area: Window, pixels: int) -> list[Window]:
-    corner = slice(-area[0].start, 0), slice(-area[1].start, 0)
-    return [within(window, corner) for window in into(extent(area), pixels)]
+    return [_placed(window, area) for window in into(extent(area), pixels)]
+
+
+def _placed(part: Window, window: Window) -> Window:
+    """Returns where in the scene a part of a window lies."""
+    return within(part, (slice(-window[0].start, 0), slice(-window[1].start, 0)))
 
 
 def _tightened(window: Window, wanted: Array) -> Window:
     """The least rectangle around the wanted pixels of a window."""
-    rows, cols = (window[axis].start + np.flatnonzero(wanted[window].any(axis=1 - axis)) for axis in (0, 1))
-    return slice(int(rows[0]), int(rows[-1]) + 1), slice(int(cols[0]), int(cols[-1]) + 1)
+    return _placed(bounds(wanted[window]), window)
 
 
 def _narrowed(scores: Array) -> Array:

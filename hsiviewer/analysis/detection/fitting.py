@@ -130,10 +130,10 @@ def apply(
     with serial_blas():
         cube.scan(work.part(0.4, 0.5))
         _check_bands(source, cube)
-        engine = engine_for(cube, regions, source.bands, work.part(0.5, 0.5))
+        engine = engine_for(cube, regions, source.method, work.part(0.5, 0.6), reused=source.engine)
         if not engine.valid.any():
             raise InputError(f"No pixel of {cube.name} has data in all of the model's bands; refit on it.")
-        scores = engine.score(model.scorer, work.part(0.5, 1), watcher)
+        scores = engine.score(model.scorer, work.part(0.6, 1), watcher)
     scores.flags.writeable = False
     return replace(
         source,

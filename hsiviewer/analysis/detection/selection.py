@@ -11,6 +11,8 @@ from hsiviewer.analysis.detection.engine import Engine
 from hsiviewer.analysis.detection.training import NO_PIXELS, PixelSet, SceneTraining
 from hsiviewer.analysis.recipe.method import Method
 from hsiviewer.analysis.recipe.setup import SceneSetup
+from hsiviewer.analysis.sensor.corrections import Corrections
+from hsiviewer.analysis.sensor.survey import corrections_for_model, find_corrections
 from hsiviewer.errors import InputError
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.region import Region, Role, covered
@@ -18,20 +20,51 @@ from hsiviewer.work import Work
 
 
 def engine_for(
-    cube: Cube, regions: Sequence[Region], bands: Array, work: Work, block_pixels: int | None = None
+    cube: Cube,
+    regions: Sequence[Region],
+    method: Method,
+    work: Work,
+    block_pixels: int | None = None,
+    reused: Engine | None = None,
 ) -> Engine:
-    """Returns what scores these bands of the cube, and knows which pixels may serve as background."""
+    """Returns what reads and scores the cube. `reused` is the engine of a reused model's own scene."""
+    bands = reused.bands if reused else method.bands_in(cube)
+    if not len(bands):
+        raise InputError(
+            f"No chosen band of {cube.name} holds varying data; choose other bands, or another file."
+        )
     valid = cube.valid_mask(bands, work)
+    corrections: Corrections | None = None
+    if method.corrects_sensor and valid.any():
+        if reused and reused.corrections:
+            corrections = corrections_for_model(cube, reused.corrections, valid, work)
+        else:
+            corrections = find_corrections(cube, bands, valid, work)
+        bands = corrections.bands
+        valid = corrections.valid
     usable = valid & ~covered(regions, "exclude", cube.shape) & ~covered(regions, "target", cube.shape)
-    return Engine(cube, bands, valid, usable, block_pixels)
+    return Engine(cube, bands, valid, usable, block_pixels, corrections)
 
 
 def reselect(
     memory: Memory, cube: Cube, setup: SceneSetup, method: Method, work: Work, block_pixels: int | None
 ) -> SceneTraining:
     """Does `select`, with all that earlier fits remember, unless the bands or regions have changed."""
+<<<<<<< /tmp/tmpz_8plikj
+    needs = method.detector.needs_targets, method.detector.least_pixels
+    inputs = (
+        cube,
+        setup.scoring,
+        method.scoring["bands"],
+        method.corrects_sensor,
+        method.seed,
+        needs,
+        block_pixels,
+    )
+=======
     needs = method.needs_target_regions, method.detector.least_pixels
     inputs = cube, setup.scoring, method.scoring["bands"], method.seed, needs, block_pixels
+>>>>>>> /tmp/team/search/draft/hsiviewer/analysis/detection/selection.py
     training = memory.recall("selection", inputs, lambda: select(cube, setup, method, work, block_pixels))
     return replace(training, work=work)
 
@@ -41,12 +74,7 @@ def select(
 ) -> SceneTraining:
     """Returns everything that the detector could learn from. Raises InputError if that is too little."""
     detector = method.detector
-    bands = method.bands_in(cube)
-    if not len(bands):
-        raise InputError(
-            f"No chosen band of {cube.name} holds varying data; choose other bands, or another file."
-        )
-    engine = engine_for(cube, setup.regions, bands, work, block_pixels)
+    engine = engine_for(cube, setup.regions, method, work, block_pixels)
     if setup.has("background"):
         background = _drawn(setup, "background", engine.usable)
     else:

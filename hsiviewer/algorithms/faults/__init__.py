@@ -1,0 +1,1 @@
+"""Telling the faults of a sensor from the ground, on arrays alone."""
