@@ -124,13 +124,13 @@ class BandPredictor:
                 block = self.precision[bands[:, :, None], bands[:, None, :]]
                 errors[rows[:, None], bands] = np.linalg.solve(block, residuals[..., None])[..., 0]
         patterns: dict[bytes, list[int]] = {}
-        for row in np.flatnonzero(counts > FEW):
+        for row in np.flatnonzero(counts > FEW).tolist():
             patterns.setdefault(bad[row].tobytes(), []).append(row)
-        for sharing in patterns.values():
-            bands = np.flatnonzero(bad[sharing[0]])
-            residuals = self.precision[bands] @ deviations[sharing].T
-            errors[np.ix_(sharing, bands)] = np.linalg.solve(
-                self.precision[np.ix_(bands, bands)], residuals
+        for sharing in map(np.array, patterns.values()):
+            lost = np.flatnonzero(bad[sharing[0]])
+            inner = self.precision[np.ix_(lost, lost)]
+            errors[np.ix_(sharing, lost)] = np.linalg.solve(
+                inner, self.precision[lost] @ deviations[sharing].T
             ).T
         return errors
 

@@ -35,7 +35,7 @@ def dropped_samples(spectra: Array, predictor: BandPredictor) -> Array:
     removed = predictor.distances(errors)
     rest = predictor.distances(spectra[rows] - errors - predictor.mean)
     dropped[rows[removed < np.maximum(2 * LEAST_FAULT, rest)]] = False
-    return dropped
+    return np.asarray(dropped)
 
 
 def wrong_samples(spectra: Array, predictor: BandPredictor) -> Array:

@@ -74,7 +74,7 @@ def _stands_out(values: Array, valid: Array, line: int, predictor: BandPredictor
     places = np.flatnonzero(valid[:, [line, *others]].all(axis=1))
     if len(places) < LEAST_SAMPLES:
         return False
-    differences = (values[places, line, None] - values[np.ix_(places, others)]) / predictor.noise
+    differences = (values[places, line, None] - values[places[:, None], others]) / predictor.noise
     usual = np.median(np.median(differences, axis=1), axis=0)
     mean = differences.mean(axis=1)
     typical = _nearest(mean - usual, predictor.precision)
@@ -97,7 +97,7 @@ def _matched(
         return None
     places = np.flatnonzero(valid[:, [line, *sound]].all(axis=1))
     own = values[places, line].astype(np.float64)
-    wanted = values[np.ix_(places, sound)].mean(axis=1, dtype=np.float64)
+    wanted = values[places[:, None], sound].mean(axis=1, dtype=np.float64)
     varies = np.ptp(own, axis=0) > 0  # a band without any signal was dropped, and cannot be rescaled
     difference = (wanted - own) * varies
     typical = _nearest((difference - np.median(difference, axis=0)) / predictor.noise, predictor.precision)

@@ -50,8 +50,7 @@ def reselect(
     memory: Memory, cube: Cube, setup: SceneSetup, method: Method, work: Work, block_pixels: int | None
 ) -> SceneTraining:
     """Does `select`, with all that earlier fits remember, unless the bands or regions have changed."""
-<<<<<<< /tmp/tmpz_8plikj
-    needs = method.detector.needs_targets, method.detector.least_pixels
+    needs = method.needs_target_regions, method.detector.least_pixels
     inputs = (
         cube,
         setup.scoring,
@@ -61,10 +60,6 @@ def reselect(
         needs,
         block_pixels,
     )
-=======
-    needs = method.needs_target_regions, method.detector.least_pixels
-    inputs = cube, setup.scoring, method.scoring["bands"], method.seed, needs, block_pixels
->>>>>>> /tmp/team/search/draft/hsiviewer/analysis/detection/selection.py
     training = memory.recall("selection", inputs, lambda: select(cube, setup, method, work, block_pixels))
     return replace(training, work=work)
 

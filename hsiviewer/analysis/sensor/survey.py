@@ -176,7 +176,7 @@ def examine(cube: Cube, found: Corrections, pixels: Array, spectra: Array) -> Ex
         shared[doubtful] = _shared(cube, found, predictor, pixels[doubtful], errors[doubtful])
     kept = wild | flat | wrong.any(axis=1)
     fields = pixels, np.packbits(wrong, axis=1), doubtful, wild, flat, band, zero, shared
-    return Examined(*(values[kept] for values in fields))
+    return Examined(*(np.asarray(values)[kept] for values in fields))
 
 
 def _shared(cube: Cube, found: Corrections, predictor: BandPredictor, pixels: Array, errors: Array) -> Array:
@@ -202,11 +202,11 @@ def _shared(cube: Cube, found: Corrections, predictor: BandPredictor, pixels: Ar
 def faulty(examined: Examined, cols: int) -> Array:
     """Says which of the examined pixels have wrong samples that are no real feature."""
     doubtful = examined.doubtful
-    wrong = examined.wrong.any(axis=1)
+    wrong = np.asarray(examined.wrong.any(axis=1))
     fields = examined.pixels, examined.band, examined.zero, examined.shared
     pixels, band, zero, shared = (values[doubtful] for values in fields)
     wrong[doubtful] = ~patterns.in_patches(pixels, band, zero, shared, cols)
-    return np.asarray(wrong)
+    return wrong
 
 
 def _with_samples(found: Corrections, examined: Examined) -> Corrections:
