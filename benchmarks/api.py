@@ -35,6 +35,6 @@ def through_api(file, scratch, timed):
     for name, kind in hsiviewer.EXPORTS.items():
         if kind.applies(cube):
             timed(f"export {name}", lambda name=name: hsiviewer.export(result, scratch / name, kinds=[name]))
-    project = hsiviewer.Project(cube=file, shape=cube.shape, recipe=hsiviewer.Recipe().changed(regions=drawn))
+    project = hsiviewer.Project.of(cube, hsiviewer.Recipe().changed(regions=drawn))
     timed("project save", lambda: project.save(scratch / "work.hsiproj"), needed=True)
     timed("project load", lambda: hsiviewer.Project.load(scratch / "work.hsiproj"))

@@ -17,6 +17,7 @@ from hsiviewer.analysis.detection.result import Result
 from hsiviewer.analysis.detection.run import detect
 from hsiviewer.analysis.export.export import EXPORTS, export
 from hsiviewer.analysis.project.project import Project
+from hsiviewer.analysis.project.scene import ProjectScene
 from hsiviewer.analysis.recipe.method import Method
 from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.analysis.recipe.setup import SceneSetup
@@ -52,6 +53,7 @@ __all__ = [
     "Outcome",
     "Polygon",
     "Project",
+    "ProjectScene",
     "Recipe",
     "Rectangle",
     "Region",

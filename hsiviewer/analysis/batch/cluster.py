@@ -1,5 +1,6 @@
 """Running a campaign's files on the workers of a dask.distributed scheduler."""
 
+import threading
 import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import CancelledError
@@ -7,7 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from hsiviewer.analysis.batch.job import Job, Outcome, failure
+from hsiviewer.analysis.batch.job import Job
+from hsiviewer.analysis.batch.receipt import Outcome, failure
 from hsiviewer.errors import InputError
 from hsiviewer.work import Work
 
@@ -19,7 +21,7 @@ def run_on_cluster(address: str, job: Job, folders: Mapping[Path, Path], work: W
     """In the order of finishing. The scheduler gives a dead worker's file to another."""
     with _connected(address) as client:
         files = {
-            client.submit(job.run, file.absolute(), folder.absolute(), pure=False): file
+            client.submit(_run_on_worker, job, file.absolute(), folder.absolute(), pure=False): file
             for file, folder in folders.items()
         }
         while files:
@@ -28,6 +30,24 @@ def run_on_cluster(address: str, job: Job, folders: Mapping[Path, Path], work: W
                 file = files.pop(future)
                 yield _outcome(future, file, folders[file])
             work.report(1 - len(files) / len(folders))
+
+
+class _Released(threading.Event):
+    """Counts as set once nobody waits for this worker's task, as when its batch is cancelled or killed."""
+
+    def __init__(self) -> None:
+        from distributed import get_worker
+
+        super().__init__()
+        worker = get_worker()
+        self._task = worker.state.tasks[worker.get_current_task()]
+
+    def is_set(self) -> bool:
+        return bool(self._task.state == "cancelled")
+
+
+def _run_on_worker(job: Job, file: Path, folder: Path) -> Outcome:
+    return job.run(file, folder, Work(cancel=_Released()))
 
 
 def _connected(address: str) -> Any:

@@ -8,9 +8,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic import Field, field_serializer
+from pydantic import Field
 
-from hsiviewer.analysis.recipe.versioned import Frozen
+from hsiviewer.analysis.recipe.versioned import Frozen, PortablePath
 from hsiviewer.formats.georeferencing import is_swath
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.georeference import Georeference
@@ -21,7 +21,9 @@ _fingerprints: WeakKeyDictionary[Cube, str] = WeakKeyDictionary()
 
 class Scene(Frozen):
     name: str
-    path: Path | None = None  # absolute, except in a saved recipe; None for an array or the demo scene
+    path: PortablePath | None = (
+        None  # absolute, except in a saved recipe; None for an array or the demo scene
+    )
     variable: str | None = None
     shape: tuple[Count, Count, Count]
     fingerprint: str  # of a few spectra, by which the scene is known after a move or under another name
@@ -29,10 +31,6 @@ class Scene(Frozen):
     # A code or WKT only: GDAL would take anything else for a file or an address to read it from.
     crs: Annotated[str, Field(pattern=r"^\w+(:\w+$|\s*\[)")] | None = None
     wavelengths: tuple[float, ...] | None = None  # nm; kept only if bands are marked as bad by number
-
-    @field_serializer("path", when_used="json-unless-none")
-    def _for_any_system(self, path: Path) -> str:
-        return path.as_posix()
 
     @classmethod
     def of(cls, cube: Cube, wavelengths: ArrayLike | None = None) -> Self:

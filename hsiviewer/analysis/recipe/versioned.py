@@ -5,14 +5,16 @@ import os
 from abc import abstractmethod
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, PlainSerializer, ValidationError
 
 from hsiviewer.algorithms.detectors.parameters import plain
 from hsiviewer.analysis.recipe.migration import Fields
 from hsiviewer.errors import InputError
 from hsiviewer.formats.writing.files import staged
+
+PortablePath = Annotated[Path, PlainSerializer(lambda path: path.as_posix(), when_used="json")]
 
 
 class Frozen(BaseModel):

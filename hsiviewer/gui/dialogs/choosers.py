@@ -7,11 +7,13 @@ from PyQt6.QtWidgets import QApplication, QFileDialog, QInputDialog, QWidget
 
 from hsiviewer.analysis.detection.result import Result
 from hsiviewer.analysis.project.project import SUFFIX
+from hsiviewer.analysis.project.scene import ChangedCube
 from hsiviewer.analysis.recipe.replay import needs_recipe_file
 from hsiviewer.formats import FILE_PATTERNS
 from hsiviewer.formats.regions.files import IMPORTED_FORMATS, REGION_FORMATS
 from hsiviewer.gui.dialogs.base import Answer, ask
 from hsiviewer.gui.state.autosave import Leftover
+from hsiviewer.gui.state.campaign.scenes import Retry
 from hsiviewer.gui.state.workspace import Workspace
 
 Kinds = dict[str, tuple[str, ...]]  # a label, and its suffixes
@@ -30,7 +32,9 @@ def _filters(kinds: Kinds) -> dict[str, tuple[str, ...]]:
 
 class Choosers:
     def __init__(self, window: QWidget, workspace: Workspace) -> None:
-        self._window, self._workspace, self._files = window, workspace, workspace.files
+        self._window = window
+        self._workspace = workspace
+        self._files = workspace.files
 
     @property
     def folder(self) -> Path:
@@ -43,13 +47,17 @@ class Choosers:
 
     def new(self, title: str, kinds: Kinds, ending: str = "") -> Path | None:
         """A file to write, named after the scene, with a suffix of the kind chosen."""
-        cube, filters = self._workspace.document.cube, _filters(kinds)
+        cube = self._workspace.document.cube
+        filters = _filters(kinds)
         stem = cube.files[0].stem if cube and cube.files else "demo"
+        if kinds is PROJECTS and self._workspace.campaign.is_campaign:
+            stem = "campaign"
         suggested = self.folder / f"{stem}{ending}{next(iter(kinds.values()))[0]}"
         name, chosen = QFileDialog.getSaveFileName(self._window, title, str(suggested), ";;".join(filters))
         if not name:
             return None
-        path, suffixes = Path(name), filters.get(chosen) or next(iter(kinds.values()))
+        path = Path(name)
+        suffixes = filters.get(chosen) or next(iter(kinds.values()))
         if path.suffix.lower() in suffixes or (
             path != suggested and any(path.suffix.lower() in s for s in kinds.values())
         ):
@@ -85,16 +93,35 @@ class Choosers:
         if chosen:
             self._workspace.open(path, name)
 
-    def find_cube(self, why: str, retry: Callable[[Path], None]) -> None:
-        if ask(self._window, "Find the Cube", why, Answer.Open | Answer.Cancel, Answer.Open) == Answer.Open:
+    def add_scenes(self) -> None:
+        if names := QFileDialog.getOpenFileNames(self._window, "Add Scenes", str(self.folder), CUBES)[0]:
+            self._workspace.add_scenes([Path(name) for name in names])
+
+    def add_folder(self) -> None:
+        if name := QFileDialog.getExistingDirectory(self._window, "Add a Folder of Scenes", str(self.folder)):
+            self._workspace.add_scenes([Path(name)])
+
+    def find_cube(self, error: Exception, retry: Retry) -> None:
+        question = str(error)
+        answers = Answer.Open | Answer.Cancel
+        if isinstance(error, ChangedCube):
+            question += " If it shows the same ground, as after a new calibration, choose Ignore to use it."
+            answers |= Answer.Ignore
+        answer = ask(self._window, "Find the Cube", question, answers, Answer.Open)
+        if answer == Answer.Open:
             self.existing("Find the Project's Cube", retry, CUBES)
+        elif answer == Answer.Ignore:
+            retry(None)
 
     def may_leave(self) -> bool:
-        """Asks, if there is unsaved work."""
-        autosave, cube = self._workspace.autosave, self._workspace.document.cube
+        """Says whether the project may be closed. It asks first if there is unsaved work."""
+        autosave = self._workspace.autosave
+        cube = self._workspace.document.cube
         if cube is None or not autosave.unsaved:
             return True
         question = f"Save your work on {cube.name} as a project?"
+        if self._workspace.campaign.is_campaign:
+            question = "Save your work on this campaign?"
         answer = ask(
             self._window, "Unsaved Work", question, Answer.Save | Answer.Discard | Answer.Cancel, Answer.Save
         )
@@ -140,7 +167,9 @@ class Choosers:
 
     def copy_run(self, write: Callable[[Result, Path], str]) -> None:
         """As text that gives the result again. Regions take a recipe file, which the text then names."""
-        result, clipboard, path = self._workspace.runner.result, QApplication.clipboard(), Path()
+        result = self._workspace.runner.result
+        clipboard = QApplication.clipboard()
+        path = Path()
         assert result and clipboard
         if needs_recipe_file(result):
             chosen = self.new("Save the Recipe That the Copy Will Use", RECIPES, "-recipe")

@@ -7,7 +7,7 @@ import numpy as np
 from PyQt6.QtCore import QSignalBlocker, Qt
 from PyQt6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
-from hsiviewer.analysis.project.project import Run
+from hsiviewer.analysis.project.scene import Run
 from hsiviewer.gui.state.comparer import Arrangement
 from hsiviewer.gui.state.history import title
 from hsiviewer.gui.state.workspace import Workspace

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from hsiviewer.analysis.project.project import Project
 from hsiviewer.gui.state.autosave import Leftover
 from hsiviewer.gui.state.workspace import Workspace
 from hsiviewer.gui.widgets.controls import Notice, button, counted
@@ -26,28 +27,30 @@ class Recovery(Notice):
         action(self._offered)
 
     def _discard(self, leftover: Leftover) -> None:
-        leftover.file.unlink(missing_ok=True)
+        leftover.discard()
         self._offer()
 
     def _offer(self) -> None:
-        leftovers, project = self._workspace.autosave.leftovers(), self._workspace.project()
-        same = [
-            each for each in leftovers if project and _resolved(each.project.cube) == _resolved(project.cube)
-        ]
+        leftovers = self._workspace.autosave.leftovers()
+        project = self._workspace.project()
+        same = [each for each in leftovers if project and _cubes(each.project) & _cubes(project)]
         self._offered = next(iter(same or leftovers), None)
         if self._offered is None or (project and not same and self.isHidden()):
             self.say("")
             return
-        work, when = self._offered.project, time.strftime("%d %b, %H:%M", time.localtime(self._offered.time))
+        scenes = self._offered.project.scenes
+        when = time.strftime("%d %b, %H:%M", time.localtime(self._offered.time))
         counts = {
-            "region": len(work.recipe.setup.regions),
-            "run": len(work.runs),
-            "verdict": len(work.reviews),
+            "region": sum(len(scene.setup.regions) for scene in scenes),
+            "run": sum(len(scene.runs) for scene in scenes),
+            "verdict": sum(len(scene.reviews) for scene in scenes),
         }
         held = ", ".join(counted(count, noun) for noun, count in counts.items() if count) or "its settings"
-        name = work.cube.name if work.cube else "the demo"
+        name = scenes[0].cube.name if scenes[0].cube else "the demo"
+        if len(scenes) > 1:
+            name = f"a campaign of {counted(len(scenes), 'scene')}"
         self.say(f"Unsaved work on {name} was kept from {when}: {held}.", "warning")
 
 
-def _resolved(path: Path | None) -> Path | None:
-    return path and path.resolve()
+def _cubes(project: Project) -> set[Path | None]:
+    return {scene.cube for scene in project.scenes}

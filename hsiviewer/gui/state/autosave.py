@@ -1,17 +1,26 @@
 """Work that is never lost: the project file, and an automatic copy of whatever is not yet in it."""
 
+import shutil
+import threading
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from PyQt6.QtCore import QLockFile, QObject, QTimer, pyqtSignal
 
+from hsiviewer.analysis.project.layout import SceneTexts
 from hsiviewer.analysis.project.project import SUFFIX, Project
+from hsiviewer.analysis.project.scene import ProjectScene
+from hsiviewer.analysis.project.store import store_of
 from hsiviewer.errors import InputError
+from hsiviewer.formats.writing.files import staged
+from hsiviewer.gui.state.jobs import JobQueue, Post
+from hsiviewer.work import Work
 
-AUTOSAVE_DELAY_MS = 300
+AUTOSAVE_DELAY_MS = 150
+BASE = ".base"  # beside a copy: its project as last read or saved, against which a later save is merged
 
 
 @dataclass(frozen=True)
@@ -22,6 +31,42 @@ class Leftover:
     project: Project
     time: float
 
+    def base(self) -> Project | None:
+        try:
+            return Project.load(self.file.with_suffix(BASE))
+        except InputError:
+            return None
+
+    def discard(self) -> None:
+        _remove(self.file)
+        shutil.rmtree(store_of(self.file), ignore_errors=True)
+
+
+@dataclass
+class _Copy:
+    """The files of one automatic copy. Any thread may write them, one at a time."""
+
+    file: Path
+    turn: threading.Lock = field(default_factory=threading.Lock)
+    texts: SceneTexts = field(default_factory=SceneTexts)
+    written_base: Project | None = None
+
+    def write(self, project: Project, base: Project | None, work: Work) -> None:
+        folder = self.file.parent
+        with self.turn:
+            work.check()  # a later state may have overtaken this one
+            with staged(folder) as scratch:
+                (scratch / self.file.name).write_text(project.to_json(folder, self.texts), "utf-8")
+            if base and base is not self.written_base:
+                with staged(folder) as scratch:
+                    (scratch / self.file.with_suffix(BASE).name).write_text(base.to_json(folder), "utf-8")
+                self.written_base = base
+
+    def remove(self) -> None:
+        with self.turn:
+            _remove(self.file)
+            self.written_base = None
+
 
 class Autosave(QObject):
     """A window locks its automatic copy, so a copy with no living lock is what a crash left behind."""
@@ -31,76 +76,107 @@ class Autosave(QObject):
 
     def __init__(self, parent: QObject, folder: Path, snapshot: Callable[[], Project | None]) -> None:
         super().__init__(parent)
-        self._folder, self._snapshot = folder, snapshot
+        self._folder = folder
+        self._snapshot = snapshot
         self.path: Path | None = None
+        self._base: Project | None = None
         self._saved: object = None
         self._waived: object = None
-        self._copy, self._lock = self._new_copy()
+        self._use(self._new_file())
+        self._writing = JobQueue(self)
         self._timer = QTimer(self)
         self._timer.setSingleShot(True)
-        self._timer.timeout.connect(self.write_copy)
+        self._timer.timeout.connect(self._write_in_background)
 
     @property
     def unsaved(self) -> bool:
         project = self._snapshot()
         return project is not None and _work_in(project) != self._saved
 
-    def begin(self, path: Path | None, saved: Project | None) -> None:
-        """Keep the work now on show. `saved` is how much of it is safe already."""
-        self.path, self._saved = path, saved and _work_in(saved)
+    def new_candidate_file(self) -> Path:
+        """Returns a place for a scene's candidates, where they stay until the project is saved."""
+        self._hold()
+        return store_of(self._copy.file) / f"{uuid.uuid4().hex}.dat"
+
+    def begin(self, path: Path | None, saved: Project | None, base: Project | None = None) -> None:
+        """Keeps the work now on show. `saved` is how much of it is safe, and `base` is what `path` held."""
+        self.path = path
+        self._saved = saved and _work_in(saved)
+        self._base = base
+        self.touch()
         self.changed.emit()
+
+    def take_over(self, leftover: Leftover, base: Project | None) -> None:
+        """Goes on with the copy of the work that has just been restored."""
+        self._use(leftover.file)
+        self._hold()
+        self.begin(leftover.project.copy_of, None, base)
 
     def touch(self) -> None:
         if not self._timer.isActive():  # restarting would put it off for as long as a drag lasts
             self._timer.start(AUTOSAVE_DELAY_MS)
 
-    def save(self, path: Path) -> None:
-        """Raises InputError, and leaves the automatic copy, if that cannot be done."""
-        project = self._snapshot()
-        assert project
-        project.save(path)
-        self.begin(path.absolute(), project)
-        self.write_copy()
-
     def waive(self) -> None:
-        """The analyst agrees to lose the work as it now stands, when the scene is left."""
+        """The analyst agrees to lose the work as it now stands, when the project is left."""
         project = self._snapshot()
         self._waived = project and _work_in(project)
 
-    def write_copy(self) -> bool:
-        """Whether the work is now safe."""
+    def write_copy(self) -> None:
+        """Brings the copy up to date before it returns."""
         self._timer.stop()
-        project, safe = self._snapshot(), True
+        self._writing.cancel()
         try:
-            if project and _work_in(project) != self._saved:
-                self._folder.mkdir(parents=True, exist_ok=True)
-                if not self._lock.isLocked():
-                    self._lock.tryLock(0)
-                project.model_copy(update={"copy_of": self.path}).save(self._copy)
-            elif self._lock.isLocked():
-                self._copy.unlink(missing_ok=True)
-        except (InputError, OSError):
-            safe = False
-            self.failed.emit(
-                InputError(f"No automatic copy can be kept in {self._folder}; save the project.")
-            )
+            self._update()(Work())
+        except InputError as error:
+            self._fail(error)
         self.changed.emit()
-        return safe
+
+    def _write_in_background(self) -> None:
+        update = self._update()
+
+        def job(work: Work, _: Post) -> None:
+            update(work)
+
+        self._writing.start(job, lambda _: None, self._fail)
+        self.changed.emit()
+
+    def _update(self) -> Callable[[Work], object]:
+        """Returns a function that writes the copy as the work now stands, or removes it if all is saved."""
+        project = self._snapshot()
+        copy = self._copy
+        base = self._base
+        if project is None or _work_in(project) == self._saved:
+            return lambda _: copy.remove()
+        self._hold()
+        unsaved = project.changed(copy_of=self.path)
+        return lambda work: copy.write(unsaved, base, work)
+
+    def _hold(self) -> None:
+        if not self._lock.isLocked():
+            with suppress(OSError):  # writing the copy will fail too, and say so
+                self._folder.mkdir(parents=True, exist_ok=True)
+            self._lock.tryLock(0)
+
+    def _fail(self, _: Exception) -> None:
+        self.failed.emit(InputError(f"No automatic copy can be kept in {self._folder}; save the project."))
 
     def leave(self) -> None:
-        """The scene is closing. Work that was neither saved nor waived stays, to be offered back."""
+        """The project is closing. Work that was neither saved nor waived stays, to be offered back."""
         if (project := self._snapshot()) and _work_in(project) == self._waived:
             self._saved = self._waived
         self.write_copy()
+        if not self._copy.file.exists():
+            shutil.rmtree(store_of(self._copy.file), ignore_errors=True)
         self._lock.unlock()
-        self._waived, (self._copy, self._lock) = None, self._new_copy()
+        self._waived = None
+        self._use(self._new_file())
 
     def close(self) -> None:
         self.leave()
         self._snapshot = lambda: None
 
     def leftovers(self) -> list[Leftover]:
-        """Newest first."""
+        """Returns them with the newest first."""
         found = []
         for file in self._folder.glob(f"*{SUFFIX}"):
             if (lock := _lock_of(file)).tryLock(0):
@@ -109,9 +185,18 @@ class Autosave(QObject):
                     found.append(Leftover(file, Project.load(file), file.stat().st_mtime))
         return sorted(found, key=lambda leftover: -leftover.time)
 
-    def _new_copy(self) -> tuple[Path, QLockFile]:
-        file = self._folder / f"{uuid.uuid4().hex}{SUFFIX}"
-        return file, _lock_of(file)
+    def _new_file(self) -> Path:
+        return self._folder / f"{uuid.uuid4().hex}{SUFFIX}"
+
+    def _use(self, file: Path) -> None:
+        self._copy = _Copy(file)
+        self._lock = _lock_of(file)
+
+
+def _remove(copy: Path) -> None:
+    for file in (copy, copy.with_suffix(BASE)):
+        with suppress(OSError):
+            file.unlink()
 
 
 def _lock_of(file: Path) -> QLockFile:
@@ -121,7 +206,12 @@ def _lock_of(file: Path) -> QLockFile:
 
 
 def _work_in(project: Project) -> object:
-    """What would be a loss. The view is not, and nor is a lone run, which pressing Run gives again."""
-    runs = [(run.number, run.name) for run in project.runs]
+    """Returns what would be a loss. The view is not, and nor is a lone run, which Run gives again."""
+    return project.method, project.fitted_on, [_work_on(scene) for scene in project.scenes]
+
+
+def _work_on(scene: ProjectScene) -> object:
+    runs = [(run.number, run.name) for run in scene.runs]
     kept = runs if len(runs) > 1 or any(name for _, name in runs) else []
-    return project.cube, project.recipe, project.reviews, project.truth, kept
+    setup = {name: value for name, value in scene.setup if name != "scene"}
+    return scene.cube, setup, scene.reviews, scene.truth, kept, scene.candidates

@@ -7,7 +7,7 @@ from PyQt6.QtCore import QObject, pyqtSignal
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.analysis.assessment.region_summary import RegionSummary, summarize
-from hsiviewer.analysis.project.project import View
+from hsiviewer.analysis.project.view import View
 from hsiviewer.gui.state.document import Document
 from hsiviewer.gui.state.jobs import JobQueue, Post
 from hsiviewer.imaging.blocks import Window, whole

@@ -10,7 +10,8 @@ from PyQt6.QtGui import QUndoCommand, QUndoStack
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.detectors import Detector, make_detector
-from hsiviewer.analysis.project.project import Project, Truth
+from hsiviewer.analysis.project.project import Project
+from hsiviewer.analysis.project.scene import Truth
 from hsiviewer.analysis.recipe.bands import Bands
 from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.analysis.review.outlines import holds

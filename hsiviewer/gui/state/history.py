@@ -5,7 +5,7 @@ from typing import Any
 from PyQt6.QtCore import QObject, pyqtSignal
 
 from hsiviewer.analysis.detection.result import Result
-from hsiviewer.analysis.project.project import Run
+from hsiviewer.analysis.project.scene import Run
 from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.gui.state.document import Document
 from hsiviewer.gui.state.runner import Runner

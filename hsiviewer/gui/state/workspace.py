@@ -1,16 +1,20 @@
 """Everything that the window shows, and the opening of a scene into it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 from PyQt6.QtCore import QObject, QSettings, pyqtSignal
 
-from hsiviewer.analysis.project.project import SUFFIX, MovedCube, Project, Run
+from hsiviewer.analysis.project.project import SUFFIX, Project
+from hsiviewer.analysis.project.scene import Run
+from hsiviewer.analysis.project.unavailable import UnavailableDetector
 from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.errors import InputError
 from hsiviewer.formats import SeveralCubes, open_cube
 from hsiviewer.gui.state.autosave import Autosave, Leftover
+from hsiviewer.gui.state.campaign.project import OpenProject
+from hsiviewer.gui.state.campaign.scenes import SceneOpener
 from hsiviewer.gui.state.comparer import Comparer
 from hsiviewer.gui.state.display import Display
 from hsiviewer.gui.state.document import Document
@@ -23,11 +27,9 @@ from hsiviewer.gui.state.runner import Runner
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.demo import DEMO_REGIONS, demo_cube
 from hsiviewer.imaging.mends import Mends
-from hsiviewer.imaging.pictures.composite import first_picture
 from hsiviewer.work import Work
 
 RECENT_FILES = 8
-SLOW_TO_READ = 50_000_000  # samples: a larger cube is previewed while it is scanned
 
 
 class Workspace(QObject):
@@ -37,11 +39,11 @@ class Workspace(QObject):
     scene_shown = pyqtSignal()  # and all of its work is in place
     previewed = pyqtSignal(object)  # a first picture of the cube that is opening
     choice_needed = pyqtSignal(Path, list)  # a file, and the cubes in it
-    cube_missing = pyqtSignal(str, object)  # why, and a function of the cube's new path that tries again
+    cube_missing = pyqtSignal(Exception, object)  # why, and a function that tries again
 
     def __init__(self, settings: QSettings, memory: Path) -> None:
         super().__init__()
-        self.settings, self._memory = settings, memory
+        self.settings = settings
         self.document = document = Document(self)
         self.display = Display(document)
         self.runner = Runner(document, self.display)
@@ -49,21 +51,26 @@ class Workspace(QObject):
         self.comparer = Comparer(document, self.runner, self.history)
         self.reviewer = Reviewer(document, self.display, self.runner)
         self.evaluator = Evaluator(document, self.runner)
-        self.autosave, self.files, self.opening = (
-            Autosave(self, memory, self.project),
-            Files(document, self.display, self.runner, self.evaluator, self.adopt),
-            JobQueue(self, "Opening"),
-        )
+        self.files = Files(document, self.display, self.runner, self.evaluator, self.adopt)
+        self.campaign = OpenProject(document, self.display, self.history, self.reviewer)
+        self.scenes = SceneOpener(document, self.campaign)
+        self.opening = self.scenes.opening
+        self.autosave = Autosave(self, memory, self.project)
         for signal in (
             document.changed,
             document.reviews_changed,
             document.truth_changed,
             self.history.changed,
+            self.campaign.changed,
         ):
             signal.connect(self.autosave.touch)
         for part in (self.display, self.comparer, self.reviewer, self.autosave, self.files):
             part.failed.connect(self.complain)
         self.files.message.connect(self.message)
+        self.scenes.message.connect(self.message)
+        self.scenes.previewed.connect(self.previewed)
+        self.scenes.cube_missing.connect(self.cube_missing)
+        self.campaign.warned.connect(lambda text: self.message.emit(text, "warning"))
 
     @property
     def queues(self) -> list[JobQueue]:
@@ -74,49 +81,46 @@ class Workspace(QObject):
         return [Path(name) for name in self.settings.value("recent", [], list)]
 
     def project(self) -> Project | None:
-        document = self.document
-        if document.cube is None:
-            return None
-        return _blank(document.cube).model_copy(
-            update={
-                "recipe": document.recipe,
-                "reviews": document.reviews,
-                "truth": document.truth,
-                "runs": self.history.runs,
-                "library": self.reviewer.library_file,
-                "view": self.display.saved_view(),
-            }
-        )
+        """Returns the open project, with all the work done in the window."""
+        return self.campaign.snapshot()
 
     def open(self, path: Path, variable: str | None = None) -> None:
-        """A cube, or a project."""
+        """Opens a cube, a project, or a folder of cubes."""
         path = path.absolute()
-        if path.suffix.lower() != SUFFIX:
-            self._load(partial(open_cube, path, variable), partial(self._show_cube, path, Recipe()), path)
-            return
-        try:
-            saved = Project.load(path)
-        except InputError as error:
-            self.complain(error)
-            return
-        self._load_project(saved, partial(self._show_saved, path, saved))
+        if path.is_dir():
+            self.add_scenes([path])
+        elif path.suffix.lower() == SUFFIX:
+            self.opening.start(lambda *_: Project.load(path), partial(self._open_saved, path), self.complain)
+        else:
+            self._open_cube(partial(open_cube, path, variable), Recipe(), path)
 
     def open_demo(self) -> None:
-        self._load(demo_cube, partial(self._show_cube, None, Recipe().changed(regions=DEMO_REGIONS)))
+        self._open_cube(demo_cube, Recipe().changed(regions=DEMO_REGIONS), None)
+
+    def add_scenes(self, paths: Sequence[Path]) -> None:
+        """Adds the cubes among these files and folders to the open project, or makes a project of them."""
+        self.scenes.add(paths, lambda project: self.scenes.open_project(project, self._show_new))
 
     def recover(self, leftover: Leftover) -> None:
+        path = leftover.project.copy_of
+        base = leftover.base()
+        project = leftover.project.changed(copy_of=None)
+
         def show(project: Project, cube: Cube) -> None:
             self._show(project, cube)
-            self.autosave.begin(project.copy_of, None)
-            if self.autosave.write_copy():
-                leftover.file.unlink(missing_ok=True)
+            self.autosave.take_over(leftover, base)
+            self.scene_shown.emit()
 
-        self._load_project(leftover.project, show)
+        self.scenes.open_project(project.based_on(path, base) if path and base else project, show)
 
     def save(self, path: Path) -> bool:
-        if saved := self.files.attempt(path, partial(self.autosave.save, path)):
+        def write() -> None:
+            saved = self.campaign.save(path)
+            self.autosave.begin(path.absolute(), saved, saved)
+            self.autosave.write_copy()
             self._note_recent(path.absolute())
-        return saved
+
+        return self.files.attempt(path, write)
 
     def adopt(self, text: str, recipe: Recipe, then: Callable[[], object] = lambda: None) -> None:
         """Take a whole recipe, as one step that can be undone. Other mends mean reading the cube again."""
@@ -148,6 +152,9 @@ class Workspace(QObject):
         self.adopt("Correct file metadata", recipe.changed(mends=mends, bands=bands))
 
     def restore_run(self, run: Run) -> None:
+        if isinstance(detector := run.recipe.method.detector, UnavailableDetector):
+            self.complain(InputError(detector.refusal))
+            return
         result = self.history.result(run.number)
         self.adopt(
             "Restore run", run.recipe, partial(self.runner.recall, result) if result else self.runner.run
@@ -162,68 +169,47 @@ class Workspace(QObject):
     def complain(self, error: Exception) -> None:
         self.message.emit(str(error), "error")
 
-    def _load_project(self, project: Project, show: Callable[[Project, Cube], None]) -> None:
-        def retry(path: Path) -> None:
-            self._load_project(project.model_copy(update={"cube": path.absolute()}), show)
+    def _open_cube(self, read: Callable[[], Cube], recipe: Recipe, path: Path | None) -> None:
+        def load(work: Work, post: Post) -> tuple[Project, Cube]:
+            cube = self.scenes.scanned(read(), work, post)
+            return Project.of(cube, recipe), cube
 
-        self._load(project.open_cube, partial(show, project), retry=retry)
-
-    def _load(
-        self,
-        read: Callable[[], Cube],
-        show: Callable[[Cube], None],
-        path: Path | None = None,
-        retry: Callable[[Path], None] | None = None,
-    ) -> None:
-        """The scene on show stays until the new one has been read."""
-
-        def load(work: Work, post: Post) -> tuple[Cube, list[str]]:
-            cube = read()
-            if cube.shape[0] * cube.shape[1] * cube.shape[2] > SLOW_TO_READ:
-                post(partial(self.previewed.emit, first_picture(cube)[0]))
-            cube.scan(work)
-            return cube, cube.notes
-
-        def done(loaded: tuple[Cube, list[str]]) -> None:
-            self.message.emit(" ".join(loaded[1]), "info")
-            show(loaded[0])
-            self.scene_shown.emit()
+        def show(loaded: tuple[Project, Cube]) -> None:
+            project, cube = loaded
+            self.message.emit(" ".join(cube.notes), "info")
+            if path:
+                self._note_recent(path)
+            self._show_new(project, cube)
 
         def refuse(error: Exception) -> None:
             if isinstance(error, SeveralCubes) and path:
                 self.choice_needed.emit(path, error.names)
-            elif isinstance(error, MovedCube):
-                self.cube_missing.emit(str(error), retry)
             else:
                 self.complain(error)
 
-        self.opening.start(load, done, refuse)
+        self.opening.start(load, show, refuse)
+
+    def _open_saved(self, path: Path, saved: Project) -> None:
+        def show(project: Project, cube: Cube) -> None:
+            self._show(project, cube)
+            is_as_saved = project.scenes == saved.scenes  # a cube's new path is worth saving
+            self.autosave.begin(path, self.project() if is_as_saved else None, saved)
+            self._note_recent(path)
+            self.scene_shown.emit()
+
+        self.scenes.open_project(saved, show)
+
+    def _show_new(self, project: Project, cube: Cube) -> None:
+        self._show(project, cube)
+        self.autosave.begin(None, self.project())
+        self.scene_shown.emit()
 
     def _show(self, project: Project, cube: Cube) -> None:
         self.autosave.leave()
-        self.document.open(cube, project)
-        self.history.restore(project.runs)
-        self.display.restore(project.view)
-        if project.library:
-            self.reviewer.load_library(project.library)
-        if project.runs:
+        self.campaign.open(project, cube)
+        if project.runs and not project.scene.candidates:
             self.runner.run()
-
-    def _show_saved(self, path: Path, saved: Project, project: Project, cube: Cube) -> None:
-        self._show(project, cube)
-        self.autosave.begin(path, self.project() if project is saved else saved)  # a new path is worth saving
-        self._note_recent(path)
-
-    def _show_cube(self, path: Path | None, recipe: Recipe, cube: Cube) -> None:
-        self._show(_blank(cube).model_copy(update={"recipe": recipe}), cube)
-        self.autosave.begin(None, self.project())
-        if path:
-            self._note_recent(path)
 
     def _note_recent(self, path: Path) -> None:
         recent = [path, *(file for file in self.recent_files if file != path)]
         self.settings.setValue("recent", [str(file) for file in recent[:RECENT_FILES]])
-
-
-def _blank(cube: Cube) -> Project:
-    return Project(cube=cube.files[0] if cube.files else None, variable=cube.variable, shape=cube.shape)

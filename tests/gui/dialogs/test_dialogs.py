@@ -7,7 +7,7 @@ from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QLabel, QMessageBox
 
 import hsiviewer
-from hsiviewer.gui.state import workspace
+from hsiviewer.gui.state.campaign import scenes
 from tests.scenes import area, blend, plant, write_envi
 
 MAP = "map info = {UTM, 1, 1, 500000, 4000000, 2, 2, 33, North, WGS-84}\n"
@@ -122,7 +122,7 @@ def test_a_batch_goes_on_past_a_bad_file_and_resumes(analyst, answers, scene, tm
 
 def test_a_large_cube_is_previewed_before_it_is_scanned(launch, scene, monkeypatch):
     analyst, order = launch(), []
-    monkeypatch.setattr(workspace, "SLOW_TO_READ", 1000)
+    monkeypatch.setattr(scenes, "SLOW_TO_READ", 1000)
     analyst.workspace.previewed.connect(lambda _: order.append(analyst.window.preview.isVisible()))
     analyst.open(scene)
     assert order == [True] and analyst.canvas.isVisible()
