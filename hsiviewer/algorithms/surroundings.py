@@ -3,102 +3,154 @@
 Each function looks no farther than a stated reach, so blocks with that margin join without seams.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
 
 Offset = tuple[int, int]
-REGROWTH = 6  # pixels by which a long structure reclaims its own spurs and corners
+Window = tuple[slice, slice]
 
 
-def circles(radii: Iterable[float], points: int) -> list[Offset]:
-    """Offsets evenly spaced around each circle."""
-    turns = np.exp(2j * np.pi * np.arange(points) / points)
-    spots = np.outer(list(radii), turns).round().ravel()
-    return sorted({(int(spot.imag), int(spot.real)) for spot in spots})
+def half_circles(radii: Iterable[float], points: int) -> list[Offset]:
+    """Returns one of each opposite pair of `points` offsets on each circle. The circles are staggered."""
+    offsets = set()
+    for index, radius in enumerate(radii):
+        angles = 2 * np.pi * (np.arange(points // 2) + index % 2 / 2) / points
+        for spot in np.round(radius * np.exp(1j * angles)):
+            offset = int(spot.imag), int(spot.real)
+            offsets.add(max(offset, (-offset[0], -offset[1])))
+    return sorted(offsets - {(0, 0)})
 
 
-def square(reach: int) -> list[Offset]:
-    """The offsets along the outline of a square."""
-    side = range(-reach, reach + 1)
-    return [(down, across) for down in side for across in side if reach in (abs(down), abs(across))]
+def squared_steps(planes: Array, offset: Offset) -> tuple[Array, Window, Window]:
+    """Returns the squared distances between the pixels that lie this far apart, and the windows of both ends.
+
+    `planes` is (features, rows, cols).
+    """
+    here = _inside(planes.shape[1:], offset)
+    there = _inside(planes.shape[1:], (-offset[0], -offset[1]))
+    steps = planes[:, there[0], there[1]] - planes[:, here[0], here[1]]
+    return np.einsum("kij,kij->ij", steps, steps), here, there
 
 
-def shifted(planes: Array, offsets: list[Offset], beyond: float) -> Iterator[Array]:
-    """For each offset, the value that lies that far from each pixel."""
-    reach, (rows, cols) = int(np.abs(offsets).max()), planes.shape[-2:]
-    margins = [(0, 0)] * (planes.ndim - 2) + [(reach, reach)] * 2
-    padded = np.pad(planes, margins, constant_values=beyond)
-    for down, across in offsets:
-        yield padded[..., reach + down : reach + down + rows, reach + across : reach + across + cols]
+def _inside(shape: Sequence[int], offset: Offset) -> Window:
+    """Returns the pixels from which this offset stays inside the image."""
+    down, across = (slice(max(0, -by), max(0, size - by)) for size, by in zip(shape, offset, strict=True))
+    return down, across
 
 
-def highest(plane: Array, offsets: list[Offset]) -> Array:
-    """The largest value at these offsets, or −∞ if all are outside."""
-    top = np.full_like(plane, -np.inf)
-    for neighbour in shifted(plane, offsets, -np.inf):
-        np.maximum(top, neighbour, out=top)
+def contrast(planes: Array, usable: Array, offsets: list[Offset], softening: float) -> Array:
+    """Returns how far each pixel lies from the usable pixels at these offsets and their opposites.
+
+    This is the root of the harmonic mean of the squared distances, so the most similar neighbours decide it.
+    `softening` is added to each square and taken off the mean. A pixel with no neighbour gets zero.
+    """
+    total = np.zeros(usable.shape, np.float32)
+    count = np.zeros(usable.shape, np.uint8)
+    for offset in offsets:
+        squares, here, there = squared_steps(planes, offset)
+        squares += softening
+        closeness = np.reciprocal(squares, out=squares)
+        for own, other in ((here, there), (there, here)):
+            np.add(total[own], closeness, out=total[own], where=usable[other].all() or usable[other])
+            count[own] += usable[other]
+    mean = np.divide(count, total, out=total, where=count > 0)
+    return np.asarray(np.sqrt((mean - softening).clip(0)))
+
+
+def edge_strength(planes: Array, valid: Array) -> Array:
+    """Returns the distance between the pixels on either side of each, down or across, whichever is more.
+
+    A gap in the data is not an edge.
+    """
+    strongest = np.zeros(valid.shape, np.float32)
+    for offset, middle in (((2, 0), np.s_[1:-1, :]), ((0, 2), np.s_[:, 1:-1])):
+        squares, here, there = squared_steps(planes, offset)
+        squares *= valid[here] & valid[there]
+        np.maximum(strongest[middle], squares, out=strongest[middle])
+    return np.sqrt(strongest)
+
+
+def _shifts(plane: Array, axis: int, reach: int, beyond: float) -> list[Array]:
+    """Returns the plane moved along an axis by each step from `-reach` to `reach`."""
+    margins = [(0, 0), (0, 0)]
+    margins[axis] = reach, reach
+    padded = np.pad(plane, margins, constant_values=beyond).swapaxes(0, axis)
+    return [padded[start : start + plane.shape[axis]].swapaxes(0, axis) for start in range(2 * reach + 1)]
+
+
+def _greatest(planes: Sequence[Array]) -> Array:
+    top: Array = np.maximum(planes[0], planes[1])
+    for plane in planes[2:]:
+        np.maximum(top, plane, out=top)
     return top
 
 
-def weighted_mean(plane: Array, valid: Array, weights: Array) -> Array:
-    """The mean of the valid pixels around each, with these weights both down and across."""
-    from scipy.ndimage import correlate1d
-
-    sums = np.stack([np.where(valid, plane, 0), valid], dtype=np.float32)
-    for axis in (1, 2):
-        sums = correlate1d(sums, weights, axis, mode="constant")
-    return np.asarray(sums[0] / np.where(valid, sums[1], np.inf))
+def dilated(plane: Array, reach: int) -> Array:
+    """Returns the largest value in the square around each pixel."""
+    for axis in (0, 1):
+        plane = _greatest(_shifts(plane, axis, reach, -np.inf))
+    return plane
 
 
-def distance_to_nearest(planes: Array, usable: Array, offsets: list[Offset], count: int) -> Array:
-    """The root mean square distance from each pixel to the `count` most like it at these offsets.
+def fence(plane: Array, reach: int) -> Array:
+    """Returns the largest value on the outline of the square around each pixel, or −∞ if there is none."""
+    sides = []
+    for axis in (0, 1):
+        lines = _shifts(_greatest(_shifts(plane, axis, reach, -np.inf)), 1 - axis, reach, -np.inf)
+        sides += [lines[0], lines[-1]]
+    return _greatest(sides)
 
-    `planes` is (features, rows, cols). The origin stands in where too few of those pixels are usable.
+
+def weighted_mean(plane: Array, valid: Array, weights: Sequence[int], otherwise: float = 0) -> Array:
+    """Returns the mean of the valid pixels around each, with these weights both down and across."""
+    total = _weighted_sum(np.where(valid, plane, 0), weights)
+    weight = _weighted_sum(valid.astype(np.uint16), weights)
+    return np.asarray(np.divide(total, weight, out=np.full_like(total, otherwise), where=weight > 0))
+
+
+def _weighted_sum(plane: Array, weights: Sequence[int]) -> Array:
+    for axis in (0, 1):
+        total = np.zeros_like(plane)
+        for weight, moved in zip(weights, _shifts(plane, axis, len(weights) // 2, 0), strict=True):
+            total += moved if weight == 1 else weight * moved
+        plane = total
+    return plane
+
+
+def path_levels(plane: Array, lengths: Sequence[int]) -> list[Array]:
+    """Returns, for each length, the highest level at which a path can leave each pixel for so many steps.
+
+    A path's level is its lowest value. It keeps one of four headings, may sidestep as it goes, and may leave
+    the image. Roads, shores and fields hold paths at their own level, and compact peaks do not. This is a
+    one-sided path opening, and its reach is the length.
     """
-    nearest = np.full((count, *usable.shape), np.inf, np.float32)  # squared, in rising order
-    step, spare = np.zeros_like(planes), np.empty_like(nearest[0])
-    for neighbour in shifted(np.where(usable, planes, np.inf), offsets, np.inf):
-        np.subtract(neighbour, planes, out=step)
-        squares = np.einsum("kij,kij->ij", step, step)
-        for kept in nearest:
-            np.maximum(kept, squares, out=spare)
-            np.minimum(kept, squares, out=kept)
-            squares, spare = spare, squares
-    return np.asarray(
-        np.sqrt(np.where(np.isinf(nearest), np.square(planes).sum(axis=0), nearest).mean(axis=0))
-    )
-
-
-def prominence(plane: Array, valid: Array, length: int) -> Array:
-    """How far each pixel rises above the highest level at which a path can leave it for `length` steps.
-
-    Roads, shores and fields hold such paths and give zero; compact peaks do not. This is the top-hat of a
-    one-sided path opening. Where there is no room for a path, the level is zero. The reach is
-    `length + REGROWTH`.
-    """
-    ground = np.where(valid, plane, -np.inf)
-    level = _path_level(ground, length)
-    for _ in range(REGROWTH):
-        level = np.minimum(ground, highest(level, [(0, 0), *square(1)]))
-    return np.asarray((ground - np.where(np.isinf(level), 0, level)).clip(0))
-
-
-def _path_level(ground: Array, length: int) -> Array:
-    """The best path's lowest value. A path keeps one of four headings, and may sidestep as it goes."""
-    # Flattened inside a wall of −∞, every shift is one contiguous slice.
-    walled = np.pad(ground, [(2, 2), (1, 1)], constant_values=-np.inf)
-    width, flat = walled.shape[1], walled.ravel()
-    start, stop = width + 1, len(flat) - width - 1
-    best, onward = np.full_like(flat, -np.inf), np.empty_like(flat[start:stop])
+    # Flattened inside a wall, every shift is one contiguous slice.
+    walled = np.pad(plane, [(2, 2), (1, 1)], constant_values=np.inf)
+    width = walled.shape[1]
+    best = {length: np.full(walled.size, -np.inf, plane.dtype) for length in lengths}
     for ahead, aside in ((width, 1), (-width, 1), (1, width), (-1, width)):
-        level = flat.copy()
-        left, straight, right = (level[start + ahead + by : stop + ahead + by] for by in (-aside, 0, aside))
-        for _ in range(length):
-            np.maximum(left, right, out=onward)
-            np.maximum(onward, straight, out=onward)
-            np.minimum(onward, flat[start:stop], out=level[start:stop])
-        np.maximum(best, level, out=best)
-    return best.reshape(walled.shape)[2:-2, 1:-1]
+        for length, level in enumerate(_walk(walled, ahead, aside, max(lengths)), 1):
+            if length in best:
+                np.maximum(best[length], level, out=best[length])
+    return [best[length].reshape(walled.shape)[2:-2, 1:-1] for length in lengths]
+
+
+def _walk(walled: Array, ahead: int, aside: int, steps: int) -> Iterator[Array]:
+    """Yields the flat levels of the paths of one heading, after each further step."""
+    start = walled.shape[1] + 1
+    stop = walled.size - start
+    plane = walled.ravel()[start:stop]
+    level = walled.flatten()
+    onward = np.empty_like(plane)
+    left, straight, right = (level[start + ahead + by : stop + ahead + by] for by in (-aside, 0, aside))
+    inner = level[start:stop]
+    for _ in range(steps):
+        np.maximum(left, right, out=onward)
+        np.maximum(onward, straight, out=onward)
+        np.minimum(onward, plane, out=inner)
+        # Flattening joins the end of each row to the start of the next, so the wall is put up again.
+        level[:: walled.shape[1]] = level[walled.shape[1] - 1 :: walled.shape[1]] = np.inf
+        yield level

@@ -7,14 +7,16 @@ import pytest
 from scipy.ndimage import maximum_filter
 
 from hsiviewer.algorithms.surroundings import (
-    REGROWTH,
-    circles,
-    distance_to_nearest,
-    highest,
-    prominence,
-    square,
+    contrast,
+    dilated,
+    edge_strength,
+    fence,
+    half_circles,
+    path_levels,
     weighted_mean,
 )
+
+NEIGHBOURS = [(down, across) for down in (-1, 0, 1) for across in (-1, 0, 1)]
 
 
 @pytest.fixture(params=[(11, 14), (1, 12), (9, 1), (2, 3)], ids=str)
@@ -29,52 +31,68 @@ def around(pixel, offsets, mask):
     return [spot for spot in spots if min(spot) >= 0 and np.less(spot, mask.shape).all() and mask[spot]]
 
 
-def test_offsets():
-    assert circles([2], 4) == [(-2, 0), (0, -2), (0, 2), (2, 0)]
-    assert set(circles([1, 1.2], 16)) == set(square(1)) and len(square(2)) == 16
+def test_half_circles_hold_one_of_each_opposite_pair():
+    assert half_circles([2], 4) == [(0, 2), (2, 0)]
+    assert half_circles([1, 3], 4) == [(0, 1), (1, 0), (2, -2), (2, 2)]
+    assert half_circles([0.7], 12) == [(0, 1), (1, 0)]
 
 
-def test_highest(scene):
+def test_dilated(scene):
+    plane = scene[0][0]
+    np.testing.assert_array_equal(dilated(plane, 2), maximum_filter(plane, 5, mode="nearest"))
+
+
+def test_fence(scene):
     plane = scene[0][0]
     outline = np.pad(np.zeros((3, 3), bool), 1, constant_values=True)
     want = maximum_filter(plane, footprint=outline, mode="constant", cval=-np.inf)
-    np.testing.assert_array_equal(highest(plane, square(2)), want)
+    np.testing.assert_array_equal(fence(plane, 2), want)
 
 
 def test_weighted_mean(scene):
     (plane, *_), valid = scene
-    got = weighted_mean(plane, valid, np.array([1.0, 3.0, 1.0]))
+    got = weighted_mean(plane, valid, (1, 3, 1))
     for row, col in np.argwhere(valid):
-        spots = around((row, col), [(0, 0), *square(1)], valid)
+        spots = around((row, col), NEIGHBOURS, valid)
         weights = [3 ** (int(down == row) + int(across == col)) for down, across in spots]
         want = np.average([plane[spot] for spot in spots], weights=weights)
         assert got[row, col] == pytest.approx(want, abs=1e-5)
 
 
-def test_distance_to_nearest(scene):
+def test_contrast(scene):
     planes, usable = scene
-    spectra, offsets = np.moveaxis(planes, 0, 2), circles([2, 4], 8)
-    got = distance_to_nearest(planes, usable, offsets, 3)
+    spectra = np.moveaxis(planes, 0, 2)
+    offsets = half_circles([2, 4], 8)
+    both_ways = [*offsets, *(-np.array(offsets))]
+    got = contrast(planes, usable, offsets, 0.1)
     for pixel in np.ndindex(usable.shape):
-        squares = [np.sum((spectra[pixel] - spectra[spot]) ** 2) for spot in around(pixel, offsets, usable)]
-        nearest = [*sorted(squares), *[np.sum(spectra[pixel] ** 2)] * 3][:3]
-        assert got[pixel] == pytest.approx(np.sqrt(np.mean(nearest)), rel=1e-5)
+        squares = [np.sum((spectra[pixel] - spectra[at]) ** 2) for at in around(pixel, both_ways, usable)]
+        want = np.sqrt(1 / np.mean(1 / np.add(squares, 0.1)) - 0.1) if squares else 0
+        assert got[pixel] == pytest.approx(want, rel=1e-4)
 
 
-def test_prominence(scene):
-    (plane, *_), valid = scene
-    headings = [tuple(step for step in square(1) if step[axis] == way) for axis in (0, 1) for way in (-1, 1)]
+def test_edge_strength(scene):
+    planes, valid = scene
+    spectra = np.moveaxis(planes, 0, 2)
+    got = edge_strength(planes, valid)
+    for pixel in np.ndindex(valid.shape):
+        pairs = [around(pixel, sides, valid) for sides in ([(-1, 0), (1, 0)], [(0, -1), (0, 1)])]
+        steps = [np.linalg.norm(spectra[pair[0]] - spectra[pair[1]]) for pair in pairs if len(pair) == 2]
+        assert got[pixel] == pytest.approx(max(steps, default=0), rel=1e-5)
+
+
+def test_path_levels(scene):
+    plane = scene[0][0]
+    inside = np.ones(plane.shape, bool)
+    headings = [tuple(step for step in NEIGHBOURS if step[axis] == way) for axis in (0, 1) for way in (-1, 1)]
 
     @cache
     def best_path(pixel, steps, length):
-        if not length:
+        onward = around(pixel, steps, inside)
+        if not length or len(onward) < len(steps):
             return plane[pixel]
-        onward = [best_path(spot, steps, length - 1) for spot in around(pixel, steps, valid)]
-        return min(plane[pixel], max(onward, default=-np.inf))
+        return min(plane[pixel], max(best_path(spot, steps, length - 1) for spot in onward))
 
-    level = np.full(plane.shape, -np.inf)
-    level[valid] = [max(best_path(tuple(at), steps, 4) for steps in headings) for at in np.argwhere(valid)]
-    for _ in range(REGROWTH):
-        level = np.where(valid, np.minimum(plane, maximum_filter(level, 3)), -np.inf)
-    want = np.maximum(plane - np.nan_to_num(level, neginf=0), 0) * valid
-    np.testing.assert_allclose(prominence(plane, valid, 4), want, atol=1e-6)
+    for length, got in zip((2, 5), path_levels(plane, (2, 5)), strict=True):
+        want = [max(best_path(at, steps, length) for steps in headings) for at in np.ndindex(plane.shape)]
+        np.testing.assert_array_equal(got.ravel(), want)

@@ -1,5 +1,6 @@
-"""The default detector: compact objects whose spectra are unlike their surroundings."""
+"""The default detector: objects whose spectra are unlike their surroundings."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -7,65 +8,54 @@ import numpy as np
 from pydantic import Field
 
 from hsiviewer.algorithms.arrays import Array, spans, squared_norms
-from hsiviewer.algorithms.detectors.base import Block, Detector, Model, Training
+from hsiviewer.algorithms.detectors.base import Block, Detector, Model, Sample, Training
 from hsiviewer.algorithms.detectors.parameters import Slider
 from hsiviewer.algorithms.diagnostics import Diagnostics
+from hsiviewer.algorithms.evidence import Evidence
 from hsiviewer.algorithms.statistics import Mahalanobis, Moments
-from hsiviewer.algorithms.surroundings import (
-    REGROWTH,
-    circles,
-    distance_to_nearest,
-    highest,
-    prominence,
-    square,
-    weighted_mean,
-)
+from hsiviewer.algorithms.surroundings import weighted_mean
+from hsiviewer.algorithms.thresholds import ObjectRule
 
 SAMPLE_PIXELS = 8000
-KNOWN_BACKGROUND_PIXELS = 1000
-TILE_PIXELS = 384**2  # large, since every tile reads its margin too
+ROUGHNESS_PAIRS = 2000
+TILE_PIXELS = 512**2  # large, since every tile reads its margin too
 FARTHEST = 1e15  # in standard deviations; its square still fits float32
 
 # Accuracy is flat around each of these; docs/accuracy.md says how they were chosen.
 COMPONENTS = 8
-SHAPE_COMPONENTS = 3
-RIDGE = 1e-3  # of the largest variance, so that weak components are not whitened into noise
-RADII = (0.5, 0.75, 1.0, 1.25)  # in object sizes
-POINTS_A_CIRCLE = 16
-NEAREST = 4
-ALIKE = 0.7  # spectra that are nearer than this, once whitened, are much the same
-BLUR = np.array([1.0, 6.0, 1.0])  # the dim rim of an object belongs to it
-CLUTTER_REACH = 0.75  # in object sizes; any farther would need a wider halo
-CLUTTERED = 1.4  # ground of this contrast quarters the evidence on it
-RARITY_IN_SHAPE = 0.5
-SHAPE_WEIGHT = 0.6
-WIDE_WEIGHT = 0.4
-SPIKE_WEIGHT = 4.0
-RARITY_WEIGHT = 0.02
+RIDGE = 2e-3  # of the largest variance, so that weak components are not whitened into noise
+ROUGHNESS_STEP = 8  # pixels
+ROUGHNESS_QUANTILE = 0.8
+USUAL_STEP = 1.6  # the whitened distance at that step and quantile, in a scene of roughness 1
+BLUR = (1, 7, 1)  # the dim rim of an object belongs to it
+RARITY_WEIGHT = 0.03
+UNLIKE = 1.5  # a spectrum this far from all known background, once whitened, keeps all its evidence
+DOUBT = 1.0  # a stray pixel in the drawn background is taken to be at least this far from any spectrum
+SLIGHT = 0.3  # evidence up to this is left alone, which spares most pixels the search
 
 
 class Auto(Detector):
-    """The sum of three kinds of evidence, each for objects of another size.
+    """Finds objects from part of a pixel to about 30 pixels wide, by how they stand out from the ground.
 
-    Objects: compact peaks of contrast with the surroundings.
-    Spikes: an RX distance above that of every neighbour, as a target smaller than a pixel gives.
-    Rarity: a little of the RX distance itself, so that strange ground shows however wide it is.
-
-    Objects and spikes are discounted where the ground around them is cluttered.
+    Each spectrum is reduced to a few whitened components and its RX distance. `Evidence` looks for objects in
+    those planes. The evidence is then discounted for spectra like those that the user has called background.
     """
 
     name = "auto"
     title = "Automatic"
-    advice = "The first choice: it finds compact objects unlike their surroundings, with nothing to tune."
+    advice = "The first choice: it finds objects unlike their surroundings, with nothing to tune."
     own_rules = ()
+    object_rule = ObjectRule(height=3.0, ground=0, saddle=0.45, outline=0.33, power=1)
+    corrects_sensor = True
 
     object_size: Annotated[
         int,
         Field(
             ge=2,
             le=100,
-            title="Largest object",
-            description="The width in pixels of the largest objects sought. Much wider ones count as ground.",
+            title="Object size",
+            description="The width in pixels of the larger objects sought. "
+            "Uniform ones are found up to 2.5 times as wide, and anything wider counts as ground.",
         ),
         Slider(2, 100),
     ] = 12
@@ -74,24 +64,30 @@ class Auto(Detector):
         return SAMPLE_PIXELS
 
     def fit(self, training: Training) -> Model:
-        sample = training.background(SAMPLE_PIXELS)
-        moments = Moments.of(sample.spectra[np.argsort(sample.pixels)])  # the order of drawing must not tell
+        background = training.typical_background(SAMPLE_PIXELS)
+        scene = training.scene(SAMPLE_PIXELS)
+        moments = _moments(background)
         distance = Mahalanobis(moments)
-        variances, axes = moments.principal_axes()
+        # The components describe the whole scene, as a small drawn background would distort all other ground.
+        scene_moments = moments if scene is background else _moments(scene)
+        variances, axes = scene_moments.principal_axes()
         whitening = (axes / np.sqrt(variances + RIDGE * variances[0]))[:, :COMPONENTS]
+        centre = (scene_moments.mean - moments.mean) @ whitening
 
         def reduce(spectra: Array) -> Array:
-            """The whitened components, then the rarity: the RX distance in units of its usual value."""
+            """Returns the whitened components, then the rarity: the RX distance over its usual value."""
             with np.errstate(all="ignore"):
                 deviation = distance.deviation(spectra)
+                components = deviation @ whitening.astype(deviation.dtype) - centre.astype(deviation.dtype)
                 rarity = np.sqrt(distance.of_deviation(deviation) / distance.rank)
-                features = np.column_stack([deviation @ whitening.astype(deviation.dtype), rarity])
+            features = np.column_stack([components, rarity])
             return np.asarray(np.fmin(features, FARTHEST).clip(-FARTHEST), np.float32)
 
-        scorer = _Scorer(self.object_size, reduce(training.known_background(KNOWN_BACKGROUND_PIXELS)))
+        steps = training.steps(ROUGHNESS_PAIRS, ROUGHNESS_STEP) @ whitening
+        scorer = _Scorer(Evidence(self.object_size, _roughness(steps)), _known_background(training, reduce))
         diagnostics = Diagnostics(
             moments.count,
-            training_pixels=sample.pixels,
+            training_pixels=background.pixels,
             eigenvalues=variances / variances[0],
             eigenvalues_kept=whitening.shape[1],
             mean_spectrum=moments.mean,
@@ -100,72 +96,51 @@ class Auto(Detector):
         return Model(scorer, {}, diagnostics, notes, scorer.halo, TILE_PIXELS, reduce)
 
 
+def _moments(sample: Sample) -> Moments:
+    return Moments.of(sample.spectra[np.argsort(sample.pixels)])  # the order of drawing must not tell
+
+
+def _roughness(steps: Array) -> float:
+    """Returns how much the ground changes over a few pixels: ½ for not at all, and 1 in a usual scene."""
+    if not len(steps):
+        return 1.0
+    step = np.quantile(np.sqrt(squared_norms(steps)), ROUGHNESS_QUANTILE)
+    return float(1 + step / USUAL_STEP) / 2
+
+
+def _known_background(training: Training, reduce: Callable[[Array], Array]) -> Array:
+    """Returns the features of what the user has called background, with the doubt about each as one more."""
+    spectra, stray = training.known_background(SAMPLE_PIXELS)
+    return np.column_stack([reduce(spectra), DOUBT * stray]).astype(np.float32)
+
+
 @dataclass(frozen=True)
 class _Scorer:
-    size: int
-    known_background: Array  # (n, features)
-
-    @property
-    def longer(self) -> int:
-        """A path this long does not fit inside an object."""
-        return self.size + 1
-
-    @property
-    def wide(self) -> int:
-        return 2 * self.size
+    evidence: Evidence
+    known_background: Array  # (n, features + 1)
 
     @property
     def halo(self) -> int:
-        """The longest chain is shape, then its peaks, then the blur."""
-        return self.wide + REGROWTH + self.longer + REGROWTH + len(BLUR) // 2
+        return self.evidence.reach + len(BLUR) // 2
 
     def __call__(self, block: Block) -> Array:
         planes = np.ascontiguousarray(np.moveaxis(block.values, 2, 0))
-        components, rarity = planes[:-1], planes[-1] * block.valid
-        around = circles([share * self.size for share in RADII], POINTS_A_CIRCLE)
-        contrast = distance_to_nearest(components, block.usable, around, NEAREST)
-        objects, spikes, clutter, rarity = (
-            plane[block.core][block.wanted]
-            for plane in (
-                self._objects(components, rarity, contrast, block.valid),
-                _spikes(rarity),
-                self._clutter(contrast, block.valid),
-                rarity,
-            )
-        )
-        compact = objects * self._novelty(block.spectra) + SPIKE_WEIGHT * spikes
-        return np.asarray(compact / clutter + RARITY_WEIGHT * rarity)
+        rarity = planes[-1]
+        evidence = self.evidence(planes[:-1], rarity, block.valid, block.usable)
+        if len(self.known_background):
+            notable = evidence > SLIGHT
+            evidence[notable] = SLIGHT + (evidence[notable] - SLIGHT) * self._novelty(block.values[notable])
+        scores = weighted_mean(evidence, block.valid, BLUR) + RARITY_WEIGHT * rarity
+        return np.asarray(scores[block.core][block.wanted])
 
-    def _objects(self, components: Array, rarity: Array, contrast: Array, valid: Array) -> Array:
-        # Contrast misses the middle of a wide object, and one of many alike. Shape does not.
-        extremes = [
-            prominence(component, valid, self.wide) + prominence(-component, valid, self.wide)
-            for component in components[:SHAPE_COMPONENTS]
-        ]
-        shape = np.linalg.norm([*extremes, RARITY_IN_SHAPE * prominence(rarity, valid, self.wide)], axis=0)
-        peaks = prominence(contrast + SHAPE_WEIGHT * shape, valid, self.longer) + WIDE_WEIGHT * shape
-        return weighted_mean(peaks, valid, BLUR)
-
-    def _clutter(self, contrast: Array, valid: Array) -> Array:
-        """From 1 on plain ground. Peaks are left out, so that objects hide neither themselves nor others."""
-        ground = contrast - prominence(contrast, valid, self.longer)
-        window = np.ones(2 * int(CLUTTER_REACH * self.size) + 1)
-        return np.asarray(np.square(1 + weighted_mean(ground, valid, window) / CLUTTERED))
-
-    def _novelty(self, features: Array) -> Array | float:
-        """From 0 for a spectrum that the user has called ordinary, toward 1 far from all such."""
-        if not len(self.known_background):
-            return 1.0
-        halves, nearest = squared_norms(self.known_background) / 2, np.empty(len(features), int)
+    def _novelty(self, features: Array) -> Array:
+        """Returns 0 for a spectrum that the user has called background, rising to 1 far from all such."""
+        features = np.pad(features, [(0, 0), (0, 1)])
+        halves = squared_norms(self.known_background) / 2
+        nearest = np.empty(len(features), int)
         for span in spans(len(features), 128):
             nearness = features[span] @ self.known_background.T
             nearness -= halves
             nearest[span] = nearness.argmax(axis=1)
         distances = np.sqrt(squared_norms(features - self.known_background[nearest]))
-        return distances / (ALIKE + distances)
-
-
-def _spikes(rarity: Array) -> Array:
-    """The share by which a pixel tops a square around it. The wider square lets a target straddle pixels."""
-    fence = np.minimum(highest(rarity, square(1)), highest(rarity, square(2)))
-    return np.asarray((rarity / fence.clip(1) - 1).clip(0))
+        return np.asarray(np.minimum(distances / UNLIKE, 1))

@@ -51,8 +51,17 @@ class Training(Protocol):
     def false_alarms(self, among: int) -> Array:
         """The learnt spectra that go with this many background pixels. Samples and moments have them."""
 
-    def known_background(self, limit: int) -> Array:
-        """Spectra that the user has called ordinary, by drawing or by rejecting them. There may be none."""
+    def typical_background(self, limit: int) -> Sample:
+        """Returns the background without the stray pixels that a drawn region took in by accident."""
+
+    def scene(self, limit: int) -> Sample:
+        """Returns what the background would be if none were drawn."""
+
+    def steps(self, count: int, length: int) -> Array:
+        """Returns the differences within up to `count` pairs of spectra, `length` pixels apart."""
+
+    def known_background(self, limit: int) -> tuple[Array, Array]:
+        """Returns spectra that the user has drawn as background or rejected, if any, and which are stray."""
 
 
 @dataclass(frozen=True)

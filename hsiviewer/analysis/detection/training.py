@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from hsiviewer.algorithms.arrays import Array
+from hsiviewer.algorithms.arrays import Array, thinned
 from hsiviewer.algorithms.detectors.base import Sample
 from hsiviewer.algorithms.memory import Memory
 from hsiviewer.algorithms.statistics import TRIMMED_SHARE, Moments, robust_distance, typical
@@ -16,6 +16,8 @@ POOL = 4000  # pixels from which scaling is learnt and outliers are judged
 MOST_GUARANTEED = 20  # training pixels that each separate area is sure to get
 LEARNT_SHARE = 0.04  # of the background, for each learnt object
 MOST_LEARNT = 0.3  # for all of them together
+MOST_KNOWN = 1000  # spectra that stand for the drawn background, and for the learnt objects
+DELIBERATE_SHARE = 0.15  # outliers that fill this much of a drawn area are meant to be in it
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ class SceneTraining:
     known_moments: Callable[[], Moments] | None = None
     learnt: PixelSet = NO_PIXELS
     memory: Memory = field(default_factory=Memory)
+    scene_memory: Memory = field(default_factory=Memory)  # shared by the fits on each part of the background
 
     @property
     def count(self) -> int:
@@ -83,23 +86,79 @@ class SceneTraining:
     def targets(self, limit: int) -> Sample:
         return self.memory.recall("targets", limit, lambda: self._sample(self.target, limit, limit))
 
-    def known_background(self, limit: int) -> Array:
-        random = np.random.default_rng(self.seed)
-        drawn = [
-            part.draw(limit, limit, random)
-            for part in (self.background_pixels, self.learnt)
-            if part.areas is not None
-        ]
-        return (
-            self.engine.spectra(np.unique(np.concatenate(drawn)))
-            if drawn
-            else np.empty((0, len(self.engine.bands)))
-        )
+    def typical_background(self, limit: int) -> Sample:
+        if not self._is_drawn:
+            return self.background(limit)
+        sample, stray = self._drawn_sample(limit)
+        spectra = sample.spectra[~stray]
+        return self._with_learnt(Sample(spectra, sample.pixels[~stray], spectra))
+
+    def scene(self, limit: int) -> Sample:
+        return self._whole_scene().background(limit)
+
+    def steps(self, count: int, length: int) -> Array:
+        scene = self._whole_scene()
+        return scene.memory.recall("steps", (count, length), lambda: scene._steps(count, length))
+
+    def known_background(self, limit: int) -> tuple[Array, Array]:
+        spectra = np.empty((0, len(self.engine.bands)))
+        stray = np.empty(0, bool)
+        if self._is_drawn:
+            sample, stray = self._drawn_sample(limit)
+            # A sample is in random order, after the pixels that cover each area.
+            kept = np.flatnonzero(stray | (np.arange(len(stray)) < MOST_KNOWN))
+            kept = kept[np.argsort(sample.pixels[kept])]
+            spectra = sample.spectra[kept]
+            stray = stray[kept]
+        if len(self.learnt):
+            pixels = self.learnt.draw(MOST_KNOWN, MOST_KNOWN, np.random.default_rng(self.seed))
+            spectra = np.vstack([spectra, self.engine.spectra(np.sort(pixels))])
+        return spectra, np.pad(stray, (0, len(spectra) - len(stray)))
 
     def false_alarms(self, among: int) -> Array:
         if not len(self.learnt):
             return np.empty((0, len(self.engine.bands)))
         return self.engine.spectra(self._learnt_pixels(among))
+
+    @property
+    def _is_drawn(self) -> bool:
+        return self.background_pixels.areas is not None
+
+    def _whole_scene(self) -> "SceneTraining":
+        """Returns the training that there would be if no background were drawn."""
+        if not self._is_drawn:
+            return self
+        pixels = PixelSet(np.flatnonzero(self.engine.usable))
+        return replace(self, background_pixels=pixels, known_moments=None, memory=self.scene_memory)
+
+    def _steps(self, count: int, length: int) -> Array:
+        usable = self.engine.usable
+        starts = thinned(self.background_pixels.pixels, count)
+        rows, cols = np.divmod(starts, usable.shape[1])
+        rows[::2] += length
+        cols[1::2] += length
+        ends = np.ravel_multi_index((rows, cols), usable.shape, mode="clip")
+        paired = (rows < usable.shape[0]) & (cols < usable.shape[1]) & usable.ravel()[ends]
+        if not paired.any():
+            return np.empty((0, len(self.engine.bands)))
+        return self._spectra(ends[paired]) - self._spectra(starts[paired])
+
+    def _drawn_sample(self, limit: int) -> tuple[Sample, Array]:
+        """Returns a sample of the drawn background, and which of its pixels seem to be there by accident.
+
+        Those are its outliers, except in an area that holds many, which was drawn for their sake.
+        """
+
+        def draw() -> tuple[Sample, Array]:
+            background = self.background_pixels
+            assert background.areas is not None
+            sample = self._sample(background, limit, limit)
+            outlying = ~_typical(sample.spectra)
+            areas = background.areas[np.searchsorted(background.pixels, sample.pixels)]
+            shares = np.bincount(areas, outlying)[areas] / np.bincount(areas)[areas]
+            return sample, outlying & (shares < DELIBERATE_SHARE)
+
+        return self.memory.recall("drawn sample", limit, draw)
 
     def _moments(self) -> Moments:
         background = (
@@ -146,11 +205,21 @@ class SceneTraining:
         trim = source.areas is None
         count = int(pool / (1 - TRIMMED_SHARE)) + 1 if trim else pool
         pixels = source.draw(count, limit, np.random.default_rng(self.seed))
+        spectra = self._spectra(pixels)
+        if trim:
+            kept = _typical(spectra)
+            pixels = pixels[kept]
+            spectra = spectra[kept]
+        return Sample(spectra[:limit], pixels[:limit], spectra)
+
+    def _spectra(self, pixels: Array) -> Array:
         order = np.argsort(pixels)  # a disk is read in order
         spectra = np.empty((len(pixels), len(self.engine.bands)))
         spectra[order] = self.engine.spectra(pixels[order])
         self.work.check()
-        if trim and len(pixels) > 4:
-            kept = typical(robust_distance(spectra)(spectra))
-            pixels, spectra = pixels[kept], spectra[kept]
-        return Sample(spectra[:limit], pixels[:limit], spectra)
+        return spectra
+
+
+def _typical(spectra: Array) -> Array:
+    """Returns a mask that leaves out the most outlying spectra, if there are enough to tell."""
+    return typical(robust_distance(spectra)(spectra)) if len(spectra) > 4 else np.ones(len(spectra), bool)

@@ -46,7 +46,7 @@ def test_objects_on_plain_ground_outrank_rough_ground_even_in_a_crowd():
 
 def test_the_size_hint_raises_a_wide_object_and_keeps_a_small_one():
     cube = landscape(180, 180)
-    wide, small = (area(cube.shape, span, span) for span in (slice(100, 130), slice(30, 35)))
+    wide, small = (area(cube.shape, span, span) for span in (slice(100, 145), slice(30, 35)))
     cube[wide | small] += RIPPLES[0]
     usual, hinted = (hsiviewer.detect(cube, object_size=size).scores for size in (12, 30))
     assert np.median(hinted[wide]) > 2 * np.median(usual[wide])
@@ -56,7 +56,7 @@ def test_the_size_hint_raises_a_wide_object_and_keeps_a_small_one():
 def test_ground_of_any_width_is_flagged_if_it_is_unlike_the_drawn_background():
     cube = landscape()
     cube[60:] += RIPPLES[0]
-    mask = hsiviewer.detect(cube, background=area(cube.shape, slice(40))).mask
+    mask = hsiviewer.detect(cube, background=area(cube.shape, slice(40)), rule="false-alarm").mask
     assert mask[60:].all() and mask[:40].mean() < 0.005
 
 
