@@ -15,6 +15,7 @@ from hsiviewer.analysis.detection.detections import Detection
 from hsiviewer.analysis.detection.fitting import FittedModel, apply, fit
 from hsiviewer.analysis.detection.result import Result
 from hsiviewer.analysis.detection.run import detect
+from hsiviewer.analysis.export import notebook as _notebook  # noqa: F401  (it registers the pictures)
 from hsiviewer.analysis.export.export import EXPORTS, export
 from hsiviewer.analysis.project.project import Project
 from hsiviewer.analysis.project.scene import ProjectScene
@@ -26,9 +27,11 @@ from hsiviewer.analysis.review.learning import next_to_review
 from hsiviewer.analysis.review.review import Review
 from hsiviewer.errors import Cancelled, InputError
 from hsiviewer.formats import open_cube
+from hsiviewer.formats.interop.cubes import as_cube
 from hsiviewer.formats.regions.files import read_area, read_regions, write_regions
 from hsiviewer.formats.spectra.library import Library, read_library
 from hsiviewer.formats.spectra.wavelengths import read_wavelengths
+from hsiviewer.formats.writing.subsets import write_subset
 from hsiviewer.formats.writing.tables import write_spectra
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.demo import DEMO_REGIONS, demo_cube
@@ -63,6 +66,7 @@ __all__ = [
     "Stroke",
     "__version__",
     "apply",
+    "as_cube",
     "check_background",
     "compare",
     "demo_cube",
@@ -81,4 +85,5 @@ __all__ = [
     "run_batch",
     "write_regions",
     "write_spectra",
+    "write_subset",
 ]

@@ -10,6 +10,7 @@ from hsiviewer.cli.batch import batch
 from hsiviewer.cli.detect import detect
 from hsiviewer.cli.detectors import detectors
 from hsiviewer.cli.info import info
+from hsiviewer.cli.subset import subset
 from hsiviewer.cli.view import view
 from hsiviewer.errors import OUT_OF_MEMORY, InputError
 from hsiviewer.version import __version__
@@ -39,7 +40,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[view, info, detect, batch, detectors],
+    commands=[view, info, detect, batch, subset, detectors],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__)

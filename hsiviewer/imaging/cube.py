@@ -16,8 +16,10 @@ from hsiviewer.imaging.decompression import DecompressedCache
 from hsiviewer.imaging.fill import USUAL_FILLS
 from hsiviewer.imaging.georeference import Georeference
 from hsiviewer.imaging.mends import Mends
+from hsiviewer.imaging.pictures.notebook import Pictured
 from hsiviewer.imaging.references import Offer, References
 from hsiviewer.imaging.scan import NoData, Scan, Scanner
+from hsiviewer.imaging.slicing import indexed
 from hsiviewer.imaging.sources import Source
 from hsiviewer.work import Work
 
@@ -28,7 +30,7 @@ DECOMPRESSED = 0.9  # the share of a scan's progress that unpacking gets
 
 
 @dataclass(eq=False, repr=False)
-class Cube:
+class Cube(Pictured):
     """A hyperspectral image of (rows, cols, bands), as `open_cube` and `Cube.from_array` return it.
 
     The samples stay as the file stores them, usually mapped from disk, and are converted a block at a time.
@@ -94,6 +96,13 @@ class Cube:
 
     def __repr__(self) -> str:
         return f"<Cube {self.name!r}: {' × '.join(map(str, self.shape))} {self.samples.dtype.name}>"
+
+    def __getitem__(self, key: Any) -> Any:
+        """Returns `cube[rows, cols, bands]` in physical units, with NaN for no-data. Only that is read."""
+        return indexed(self, key, self._trusted())
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.asarray(self[...], dtype)
 
     @property
     def shape(self) -> tuple[int, int, int]:

@@ -29,6 +29,12 @@ class Georeference:
         down, across = north * x_per_col - east * y_per_col, east * y_per_row - north * x_per_row
         return down / area - 0.5, across / area - 0.5
 
+    def shifted(self, rows: int, cols: int) -> "Georeference":
+        """Returns the grid of `geotransform` with its corner moved by this many cells."""
+        _, x_per_col, x_per_row, _, y_per_col, y_per_row = self.geotransform
+        x, y = Georeference.position(self, rows - 0.5, cols - 0.5)
+        return Georeference((float(x), x_per_col, x_per_row, float(y), y_per_col, y_per_row), self.crs)
+
     def on_grid(self, image: Array, fill: float) -> Array:
         """A (rows, cols, ...) image as it lies on the grid of `geotransform`, with `fill` around it."""
         return image
@@ -43,7 +49,7 @@ class Georeference:
         from rasterio._err import CPLE_BaseError
 
         x, y = np.atleast_1d(*self.position(rows, cols))
-        if self.crs is None or not len(x):
+        if self.crs is None:
             return None
         try:
             with Env():

@@ -3,19 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import overload
+from typing import Any, overload
 
 import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.objects import Objects
+from hsiviewer.formats.interop.features import Outlined, feature_collection, give_outline
+from hsiviewer.formats.outlines import polygon, polygons
 from hsiviewer.imaging.blocks import Window, extent
 from hsiviewer.imaging.georeference import Georeference
 from hsiviewer.imaging.shapes import Pixels
 
 
 @dataclass(frozen=True)
-class Detection:
+class Detection(Outlined):
     """One object, placed at its highest-scoring pixel.
 
     `rank` counts from 1, `row` and `col` from 0. `peak` is the score at that pixel, and `pixels` is how many
@@ -118,6 +120,11 @@ class Detections(Sequence[Detection]):
         image.flat[self.objects.pixels] = np.arange(1, len(self) + 1).repeat(self.objects.sizes)
         return image
 
+    @property
+    def __geo_interface__(self) -> dict[str, Any]:
+        """The outlines and columns as features, in the cube's coordinate system, for GeoPandas."""
+        return feature_collection(polygons(self.rank_image(), len(self), self._georeference), self.columns)
+
     def __len__(self) -> int:
         return len(self.objects)
 
@@ -128,4 +135,6 @@ class Detections(Sequence[Detection]):
     def __getitem__(self, index: int | slice) -> Detection | list[Detection]:
         if isinstance(index, slice):
             return [self[i] for i in range(len(self))[index]]
-        return Detection(**{name: column.item(index) for name, column in self.columns.items()})
+        found = Detection(**{name: column.item(index) for name, column in self.columns.items()})
+        give_outline(found, lambda: polygon(*self.pixels(index), self.shape, self._georeference))
+        return found

@@ -21,7 +21,9 @@ from hsiviewer.analysis.recipe.method import Method, threshold_fields
 from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.analysis.recipe.setup import SceneSetup
 from hsiviewer.errors import InputError
+from hsiviewer.formats.interop.data_arrays import to_dataset
 from hsiviewer.imaging.cube import Cube
+from hsiviewer.imaging.pictures.notebook import Pictured
 from hsiviewer.imaging.pictures.overlay import count_above
 
 NEAR_MISSES = 200  # the most candidates that follow the listed objects
@@ -33,7 +35,7 @@ NOTHING_STANDS_OUT = (
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result:
+class Result(Pictured):
     """The scores of one cube, and the objects that its threshold rule lists.
 
     `scores` is float32 (rows, cols), with NaN where there is no data, and higher is more anomalous.
@@ -298,6 +300,18 @@ class Result:
             "rademacher_complexity": found.rademacher_complexity,
         }
         return {name: value for name, value in figures.items() if value is not None}
+
+    def to_xarray(self) -> Any:
+        """Returns an xarray Dataset of `scores`, `mask` and each pixel's object `rank`, on the cube's map."""
+        images = {"scores": self.scores, "mask": self.mask, "rank": self.detections.rank_image()}
+        facts = {"scene": self.cube.name, "detector": self.method.detector.name, "threshold": self.threshold}
+        return to_dataset(images, self.cube.georeference, facts)
+
+    def to_dataframe(self) -> Any:
+        """Returns a pandas DataFrame with a row for each detection, and a column for each of its fields."""
+        import pandas
+
+        return pandas.DataFrame(self.detections.columns)
 
     def summary(self) -> dict[str, Any]:
         """Plain data, ready for JSON."""

@@ -19,6 +19,7 @@ from hsiviewer.analysis.recipe.method import Method, threshold_fields
 from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.analysis.recipe.setup import SceneSetup, overlaid
 from hsiviewer.errors import InputError
+from hsiviewer.formats.interop.cubes import as_cube
 from hsiviewer.formats.spectra.library import Library
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.demo import DEMO_NAME, demo_cube
@@ -63,7 +64,8 @@ def detect(
     """Fits a detector on a cube, scores every pixel, and lists the objects that stand out.
 
     Args:
-        cube: A Cube, a file, or a (rows, cols, bands) array with NaN for no-data.
+        cube: A Cube, a file, a (rows, cols, bands) array with NaN for no-data, an xarray DataArray, or a
+            Spectral Python image.
         detector: A name from DETECTORS, or a Recipe that the other arguments amend. A recipe that was made
             on another scene is adapted to this one, and the result's notes say how.
         background, target, exclude, learnt: A (rows, cols) mask, a Region, or a list of either.
@@ -93,8 +95,7 @@ def detect(
         recipe = recipe.changed(spectra=None)
     if isinstance(cube, str | os.PathLike):
         cube = open_for(recipe.setup, cube)
-    elif not isinstance(cube, Cube):
-        cube = Cube.from_array(cube)
+    cube = as_cube(cube)
     areas: dict[Role, Area] = {
         "background": background,
         "target": target,

@@ -1,4 +1,4 @@
-"""One-band ENVI images."""
+"""Writing ENVI images and headers."""
 
 import math
 import re
@@ -15,23 +15,37 @@ from hsiviewer.imaging.georeference import Georeference
 def write_envi(
     path: Path, band: Array, no_data: float, place: Georeference | None, fields: Mapping[str, Any]
 ) -> None:
-    """The samples go to `path`, and the header, with these further `fields`, beside it."""
+    """Writes one band to `path`, and beside it a header with these further `fields`."""
+    band = place.on_grid(band, no_data) if place else band
+    path.write_bytes(band.astype(band.dtype.newbyteorder("<")).tobytes())
+    write_header(path, (*band.shape, 1), band.dtype, no_data, place, fields)
+
+
+def write_header(
+    data: Path,
+    shape: tuple[int, ...],
+    dtype: np.dtype,
+    no_data: float | None,
+    place: Georeference | None,
+    fields: Mapping[str, Any],
+) -> None:
+    """Writes the header of a file of little-endian samples in the order (rows, cols, bands)."""
     from spectral.io import envi
 
-    band = place.on_grid(band, no_data) if place else band
+    rows, cols, bands = shape
     layout = {
-        "samples": band.shape[1],
-        "lines": band.shape[0],
-        "bands": 1,
+        "samples": cols,
+        "lines": rows,
+        "bands": bands,
         "header offset": 0,
         "file type": "ENVI Standard",
-        "data type": envi.dtype_to_envi[band.dtype.char],
-        "interleave": "bsq",
+        "data type": envi.dtype_to_envi[dtype.char],
+        "interleave": "bsq" if bands == 1 else "bip",
         "byte order": 0,
-        "data ignore value": no_data,
     }
-    path.write_bytes(band.astype(band.dtype.newbyteorder("<")).tobytes())
-    envi.write_envi_header(path.with_suffix(".hdr"), {**layout, **_map_fields(place), **fields})
+    if no_data is not None:
+        layout["data ignore value"] = no_data
+    envi.write_envi_header(data.with_suffix(".hdr"), {**layout, **_map_fields(place), **fields})
 
 
 def holds_grid(place: Georeference | None) -> bool:

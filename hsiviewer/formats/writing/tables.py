@@ -23,6 +23,11 @@ def write_csv(path: Path, columns: Mapping[str, Array]) -> None:
 
 
 def write_spectra(path: str | os.PathLike[str], cube: Cube, spectra: Mapping[str, Array]) -> None:
+    """Writes a CSV file with a row for each band of the cube, and a column for each named (bands,) spectrum.
+
+    Example:
+        hsiviewer.write_spectra("van.csv", cube, {"van": cube.spectrum(41, 18)})
+    """
     path = Path(path)
     protect([path], cube.files)
     with staged(path.parent) as scratch:

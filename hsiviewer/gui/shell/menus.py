@@ -14,6 +14,7 @@ from hsiviewer.gui.dialogs.batch import BatchDialog
 from hsiviewer.gui.dialogs.export import ExportDialog
 from hsiviewer.gui.dialogs.file_information import FileInformation
 from hsiviewer.gui.dialogs.help import Shortcuts, about
+from hsiviewer.gui.dialogs.subset import SubsetDialog
 from hsiviewer.gui.dialogs.typed import ask_for_bands, ask_for_pixel, ask_for_position, ask_for_rectangle
 from hsiviewer.gui.shell.theme import THEMES, apply_theme
 from hsiviewer.gui.shell.toolbar import TOOLS
@@ -112,6 +113,12 @@ class Menus(QObject):
             "Export Spectra…",
             choosers.export_spectra,
             when=lambda: self._can_write(workspace.display.probes or workspace.document.regions),
+        )
+        add(
+            menu,
+            "Save Subset…",
+            lambda: SubsetDialog(window, workspace, choosers).open(),
+            when=lambda: self._can_write(self._has_scene()),
         )
         add(menu, "Batch…", lambda: BatchDialog(window, workspace, choosers).open(), "Ctrl+B")
         menu.addSeparator()

@@ -12,6 +12,7 @@ from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.errors import InputError
 from hsiviewer.formats.regions.files import read_area, read_regions, write_regions
 from hsiviewer.formats.writing.files import protect
+from hsiviewer.formats.writing.subsets import write_subset
 from hsiviewer.formats.writing.tables import write_spectra
 from hsiviewer.gui.state.display import Display
 from hsiviewer.gui.state.document import Document
@@ -19,6 +20,7 @@ from hsiviewer.gui.state.evaluator import Evaluator
 from hsiviewer.gui.state.jobs import JobQueue
 from hsiviewer.gui.state.runner import Runner
 from hsiviewer.gui.widgets.controls import counted
+from hsiviewer.imaging.blocks import Window
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.region import Region
 from hsiviewer.imaging.shapes import Pixels
@@ -130,6 +132,14 @@ class Files(QObject):
             if summary := display.summary(region):
                 spectra[f"{region.name} ({number})" if region.name in spectra else region.name] = summary.mean
         self._write(path, lambda: write_spectra(path, cube, spectra), "the spectra")
+
+    def save_subset(self, path: Path, window: Window, bands: list[int]) -> None:
+        cube = self._cube
+        self.writing.start(
+            lambda work, _: write_subset(path, cube, *window, bands, overwrite=True, work=work),
+            lambda written: self._tell(f"Saved the subset as {written[0]}."),
+            self.failed.emit,
+        )
 
     def load_truth(self, path: Path) -> None:
         self.read(path, lambda file, cube: Pixels.of(read_area(file, cube)), self._document.use_truth)
