@@ -44,6 +44,11 @@ class Objects:
     def sizes(self) -> Array:
         return np.diff(self.starts)
 
+    @property
+    def owners(self) -> Array:
+        """The index of the object that each of `pixels` belongs to."""
+        return np.arange(len(self)).repeat(self.sizes)
+
     def count_above(self, score: float) -> int:
         """Returns how many objects have a peak above this score."""
         return int(np.count_nonzero(self.peaks > score))
@@ -110,7 +115,7 @@ def whole_objects(
 
     levels = outline * heights[summits[owners]]
     within = (owners[sides[0]] == owners[sides[1]]) & (passes >= levels[sides[0]])
-    attached = _highest_joined(len(summits), sides[:, within]) == owners
+    attached = first_joined(len(summits), sides[:, within]) == owners
     kept = np.flatnonzero(attached[hills] & (heights >= levels[hills]))
     keepers = owners[hills[kept]]
     tops, sizes = np.unique(keepers, return_counts=True)
@@ -181,15 +186,15 @@ def _merged(sides: Array, passes: Array, least: Array) -> Array:
         highest = passes == best[here]
         over = np.arange(len(least))
         over[here[highest]] = there[highest]
-        joined = _highest_joined(len(least), np.array([np.arange(len(least)), over]))
+        joined = first_joined(len(least), np.array([np.arange(len(least)), over]))
         owners = joined[owners]
         here = joined[here]
         there = joined[there]
     return owners
 
 
-def _highest_joined(count: int, links: Array) -> Array:
-    """Returns, for each of `count` hills, the first of those that the (2, n) links connect it to."""
+def first_joined(count: int, links: Array) -> Array:
+    """Returns, for each of `count` things, the first of those that the (2, n) links connect it to."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 

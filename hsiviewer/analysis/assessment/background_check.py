@@ -30,6 +30,15 @@ class BackgroundCheck:
 
 
 def check_background(result: Result, work: Work | None = None) -> BackgroundCheck:
+    """Looks for outliers inside a run's background regions, and for broad ground that they leave out.
+
+    Both are (rows, cols) masks. The run must have had background regions.
+
+    Example:
+        ground = hsiviewer.Region(shapes=[hsiviewer.Rectangle(top=0, left=0, bottom=30, right=30)])
+        check = hsiviewer.check_background(hsiviewer.detect(cube, "rx", background=ground))
+        print(check.outliers.sum(), check.unrepresented_share)
+    """
     from scipy.ndimage import maximum_filter, minimum_filter
 
     if result.source:
@@ -41,7 +50,8 @@ def check_background(result: Result, work: Work | None = None) -> BackgroundChec
     work = work or Work()
     with serial_blas():
         training = select(result.cube, result.setup, result.method, work)
-        pixels, engine = training.background_pixels.pixels, training.engine
+        pixels = training.background_pixels.pixels
+        engine = training.engine
         outliers = np.zeros(result.scores.shape, bool)
         pool = training.background(1000).pool
         # The detector has learnt its own background, outliers and all, so it cannot be their judge.

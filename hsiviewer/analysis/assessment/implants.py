@@ -23,11 +23,11 @@ class Implants:
     scores: Array  # (fractions, sites)
 
     def found(self, threshold: float) -> Array:
-        """The share of the implants at each fraction."""
+        """Returns the share of the implants that score above the threshold, at each fraction."""
         return np.asarray((self.scores > threshold).mean(axis=1))
 
     def smallest(self, threshold: float) -> float | None:
-        """The least fraction from which on nine in ten are found."""
+        """Returns the least fraction at which, and above which, nine implants in ten are found."""
         reliable = np.logical_and.accumulate(self.found(threshold)[::-1] >= RELIABLE)[::-1]
         return float(self.fractions[reliable][0]) if reliable.any() else None
 
@@ -35,11 +35,22 @@ class Implants:
 def implant(
     result: Result, spectrum: Array, fractions: Sequence[float] = FRACTIONS, work: Work | None = None
 ) -> Implants:
-    """Mix `spectrum` into unflagged pixels, one at a time, and score each with the result's own model.
+    """Mixes a spectrum into ordinary pixels, one at a time, and scores each with the result's own model.
 
-    `spectrum` has a value for each band of the cube, in its units. Where it is NaN the pixel stays as it is.
+    An implant that scores above the result's threshold would be listed, under any rule.
+
+    Args:
+        spectrum: A value for each band of the cube, in its units. Where it is NaN, the pixel is unchanged.
+        fractions: The shares of a pixel to fill, from 0 to 1.
+
+    Example:
+        trial = hsiviewer.implant(result, cube.spectrum(10, 10))
+        print(trial.found(result.threshold), trial.smallest(result.threshold))
     """
-    model, cube, work, shares = result.model, result.cube, work or Work(), np.sort(np.array(fractions, float))
+    model = result.model
+    cube = result.cube
+    work = work or Work()
+    shares = np.sort(np.array(fractions, float))
     if model is None:
         raise InputError("Local training has no single model to try implants on; turn it off.")
     if (
@@ -49,16 +60,17 @@ def implant(
         raise InputError(
             f"The spectrum has no values for the bands in use; give one for each of {cube.shape[2]} bands."
         )
-    if not len(
-        sites := thinned(np.flatnonzero(result.scores <= result.threshold), SITES, result.method.seed)
-    ):
+    ordinary = (result.scores <= result.threshold) & ~result.mask  # an object's rim is under the threshold
+    sites = thinned(np.flatnonzero(ordinary), SITES, result.method.seed)
+    if not len(sites):
         raise InputError("Every pixel is flagged, which leaves nowhere to implant; raise the threshold.")
     engine = result.engine
 
     def try_site(pixel: int) -> list[float]:
         row, col = divmod(pixel, cube.shape[1])
         window: Window = slice(row, row + 1), slice(col, col + 1)
-        block, ground = engine.block_for(model, window, engine.valid, work), engine.spectra(np.array([pixel]))
+        block = engine.block_for(model, window, engine.valid, work)
+        ground = engine.spectra(np.array([pixel]))
         block = replace(block, values=block.values.astype(np.result_type(block.values.dtype, np.float32)))
         mixtures = np.where(np.isnan(target), ground, ground + shares[:, None] * (target - ground))
         scores = []

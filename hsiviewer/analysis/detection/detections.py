@@ -117,7 +117,7 @@ class Detections(Sequence[Detection]):
     def rank_image(self) -> Array:
         """Returns an image in which each pixel of an object holds its rank, and the rest hold 0."""
         image = np.zeros(self.shape, np.int32)
-        image.flat[self.objects.pixels] = np.arange(1, len(self) + 1).repeat(self.objects.sizes)
+        image.flat[self.objects.pixels] = self.objects.owners + 1
         return image
 
     @property

@@ -28,6 +28,7 @@ class Watcher:
     view: Window
     show: Callable[[Array, bool], object]  # gets the scores so far, to copy, and whether they fill the view
     suspects: Array | None = None  # sorted pixels that a coarse first answer must not skip
+    begin: Callable[["Engine", Model], object] = lambda *_: None  # hears what is about to score the scene
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,7 @@ class Engine:
         watcher = watcher if scores.size > 4 * COARSE_PIXELS else None
         filled = False
         if watcher:
+            watcher.begin(self, model)
             windows.sort(key=lambda window: overlap(window, watcher.view) is None)
             if filled := not model.halo and math.prod(extent(watcher.view)) > 2 * COARSE_PIXELS:
                 scores = self.sketch(model, watcher, work)

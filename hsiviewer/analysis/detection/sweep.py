@@ -20,7 +20,7 @@ def sweepable(result: Result) -> list[Parameter]:
 
 
 def sweep_values(result: Result, parameter: Parameter) -> list[float]:
-    """Spread over the parameter's slider."""
+    """Returns values that are spread over the parameter's slider."""
     span = parameter.slider
     assert span
     unit = result.settings[parameter.name] or 1 if span.relative else 1
@@ -34,8 +34,10 @@ def sweep_values(result: Result, parameter: Parameter) -> list[float]:
 def sweep(
     result: Result, parameter: str, values: Sequence[float], work: Work | None = None
 ) -> Iterator[Result | InputError]:
-    """The result's recipe run again with each value, or the reason why that value is not possible."""
-    work, memory, recipe = work or Work(), Memory(), result.recipe
+    """Yields the result's recipe run again with each value, or the reason why that value is not possible."""
+    work = work or Work()
+    memory = Memory()
+    recipe = result.recipe
     if recipe.method.rule == "manual":  # a score means nothing on another run's scale
         recipe = recipe.changed(rule="objects")
     for index, value in enumerate(values):

@@ -22,33 +22,41 @@ from hsiviewer.gui.widgets.controls import (
     button,
     check_box,
     column,
+    counted,
     label,
     named,
     row,
 )
 from hsiviewer.gui.widgets.plots import Plot
 
+PIXEL_FIGURES = "auc", "detection_rate", "precision", "recall"
+
 
 class EvaluationPanel(QWidget):
     def __init__(self, workspace: Workspace, ask_for_truth: Callable[[], None]) -> None:
         super().__init__()
-        self._document, self._display, self._runner = workspace.document, workspace.display, workspace.runner
-        self._evaluator, self._reviewer, self._ask_for_truth = (
-            workspace.evaluator,
-            workspace.reviewer,
-            ask_for_truth,
-        )
+        self._document = workspace.document
+        self._display = workspace.display
+        self._runner = workspace.runner
+        self._evaluator = workspace.evaluator
+        self._reviewer = workspace.reviewer
+        self._ask_for_truth = ask_for_truth
         self.source = named(Choice({}, "Where the real anomalies are marked.", self._choose_truth), "Truth")
         self.source.setMinimumContentsLength(14)
         self.outline = check_box(
             "Show", "Outline the truth on the image, in green.", lambda on: self._display.set_marks(truth=on)
         )
-        self._names, self.figures, self.notice = label(hint=True), label(), Notice()
+        self.headline = label()
+        self.headline.setObjectName("heading")
+        self.headline.setToolTip("A true object is found if a detection overlaps it. Others are false.")
+        self._names = label(hint=True)
+        self.figures = label()
+        self.notice = Notice()
         self.figures.setAlignment(Qt.AlignmentFlag.AlignRight)
         self._names.setAlignment(Qt.AlignmentFlag.AlignLeft)
         self.roc = Plot(
             "ROC curve",
-            "The share of true pixels found, against the false-alarm rate. The dot is your threshold.",
+            "The share of true pixels found, against the false-alarm rate. The dot marks the listed objects.",
         )
         self.material = named(
             Choice(
@@ -70,7 +78,11 @@ class EvaluationPanel(QWidget):
         )
         self.outcome = label(hint=True, wrap=True)
         truth = column(
-            row(label("Truth"), self.source, self.outline), row(self._names, self.figures), self.notice, None
+            row(label("Truth"), self.source, self.outline),
+            self.headline,
+            row(self._names, self.figures),
+            self.notice,
+            None,
         )
         choice = row(label("Simulate"), self.material, self.implant)
         choice.setStretchFactor(self.material, 1)
@@ -93,7 +105,8 @@ class EvaluationPanel(QWidget):
         self._redraw()
 
     def _list_materials(self) -> None:
-        cube, library = self._document.cube, self._reviewer.library
+        cube = self._document.cube
+        library = self._reviewer.library
         options = {name: f"Pixel at {name}" for name in reversed(self._display.spectra())}
         if library and cube and cube.wavelengths is not None:
             options |= {str(index): name for index, name in enumerate(library.names)}
@@ -102,7 +115,9 @@ class EvaluationPanel(QWidget):
         self.material.set_options(options or {"": "Click a pixel to implant"})
 
     def _implant(self) -> None:
-        chosen, library, pixels = self.material.value, self._reviewer.library, self._display.spectra()
+        chosen = self.material.value
+        library = self._reviewer.library
+        pixels = self._display.spectra()
 
         def material(index: int, result: Result) -> Array:
             assert library and result.cube.wavelengths is not None
@@ -113,7 +128,9 @@ class EvaluationPanel(QWidget):
         )
 
     def _redraw(self) -> None:
-        cube, marked, evaluation = self._document.cube, self._document.truth, self._evaluator.evaluation
+        cube = self._document.cube
+        marked = self._document.truth
+        evaluation = self._evaluator.evaluation
         own = "None" if cube is None or cube.truth is None else "In the cube's file"
         loaded = {} if marked in (None, "targets") else {"loaded": "The loaded mask"}
         self.source.set_options(
@@ -121,18 +138,20 @@ class EvaluationPanel(QWidget):
         )
         self.source.show_value("loaded" if loaded else "targets" if marked else "own")
         self.outline.setEnabled(self._evaluator.truth is not None)
-        figures = evaluation.figures() if evaluation else {}
+        self.headline.setVisible(evaluation is not None)
+        if evaluation:
+            self.headline.setText(
+                f"{evaluation.objects_found:,} of {counted(evaluation.true_objects, 'object')} found, "
+                f"{evaluation.objects_missed:,} missed, {evaluation.false_objects:,} false"
+            )
+        figures = {name: getattr(evaluation, name) for name in PIXEL_FIGURES} if evaluation else {}
         waiting = (
             "Say where the real anomalies are\nto measure a run against them."
             if self._evaluator.truth is None
             else "Press Run."
         )
         self._names.setText("\n".join(EVALUATION_LABELS[name] for name in figures) or waiting)
-        self.figures.setText(
-            "\n".join(
-                f"{value:,}" if isinstance(value, int) else f"{value:.4f}" for value in figures.values()
-            )
-        )
+        self.figures.setText("\n".join(f"{value:.4f}" for value in figures.values()))
         self.notice.say(self._evaluator.problem, "error")
         self._draw_roc()
         self._draw_implants()
@@ -147,29 +166,37 @@ class EvaluationPanel(QWidget):
         self.roc.draw(
             pg.PlotCurveItem(
                 np.log10(rates.clip(10.0**least)), evaluation.detection_rates, pen=pg.mkPen(ACCENT, width=2)
-            )
+            ),
+            "Every threshold",
         )
         working = math.log10(max(evaluation.false_alarm_rate, 10.0**least))
-        self.roc.draw(pg.ScatterPlotItem([working], [evaluation.recall], size=8, pen=None, brush=ALERT))
+        self.roc.draw(
+            pg.ScatterPlotItem([working], [evaluation.recall], size=8, pen=None, brush=ALERT), "This list"
+        )
         self.roc.plotItem.setRange(xRange=(least, 0), yRange=(0, 1), padding=0.04)
         self.roc.mark_decades("bottom", least, 0)
         self.roc.plotItem.setLabel("bottom", "False-alarm rate")
+        self.roc.plotItem.setLabel("left", "Pixels found")
+        self.roc.legend.setOffset((-4, -4))  # the curve ends in the upper corner
 
     def _draw_implants(self) -> None:
-        implants, result = self._evaluator.implants, self._runner.result
+        implants = self._evaluator.implants
+        result = self._runner.result
         self.curve.start(implants is not None and result is not None)
         if implants is None or result is None:
             self.outcome.setText(
                 "With no truth, implant a spectrum to learn how small a target this run would find."
             )
             return
-        places, smallest = np.arange(len(implants.fractions)), implants.smallest(result.threshold)
+        places = np.arange(len(implants.fractions))
+        smallest = implants.smallest(result.threshold)
         self.curve.draw(
             pg.BarGraphItem(
                 x=places, height=implants.found(result.threshold), width=0.7, brush=ACCENT, pen=pg.mkPen(None)
             )
         )
         self.curve.plotItem.setYRange(0, 1, padding=0.04)
+        self.curve.plotItem.setLabel("left", "Found")
         self.curve.plotItem.getAxis("bottom").setTicks(
             [[(x, f"{f:.0%}") for x, f in zip(places, implants.fractions, strict=True)]]
         )

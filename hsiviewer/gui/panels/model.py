@@ -7,20 +7,27 @@ import pyqtgraph as pg
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QWidget
 
+from hsiviewer.analysis.assessment.model_summary import model_summary
 from hsiviewer.analysis.detection.result import FIGURE_LABELS, Result
 from hsiviewer.gui.shell.theme import ACCENT, ALERT, GREY
 from hsiviewer.gui.state.workspace import Workspace
 from hsiviewer.gui.widgets.controls import MARGIN, button, check_box, column, counted, label, row
-from hsiviewer.gui.widgets.plots import Plot, band_axis
+from hsiviewer.gui.widgets.plots import Plot, band_axis, spectrum_curve
 
 LEAST_EIGENVALUE = 1e-14
+HEADROOM = 1.5  # weights reach 1, and the legend lies above them
 
 
 class ModelPanel(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._document, self._display, self._runner = workspace.document, workspace.display, workspace.runner
-        self._names, self.figures, self.verdict = label(hint=True), label(), label(hint=True, wrap=True)
+        self._document = workspace.document
+        self._display = workspace.display
+        self._runner = workspace.runner
+        self.summary = label(wrap=True)
+        self._names = label(hint=True)
+        self.figures = label()
+        self.verdict = label(hint=True, wrap=True)
         for text in (self._names, self.figures):
             text.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.weights = Plot(
@@ -35,7 +42,7 @@ class ModelPanel(QWidget):
         )
         self.floor = self.eigenvalues.handle(ALERT, self._drag_floor, angle=0, text="floor")
         self.floor.setBounds((math.log10(LEAST_EIGENVALUE), -0.3))
-        self.floor.label.setPosition(0.8)
+        self.floor.label.setPosition(0.15)
         self.support = check_box(
             "Support vectors",
             "Mark the training pixels that hold up the boundary.",
@@ -59,18 +66,11 @@ class ModelPanel(QWidget):
         side = QWidget()
         side.setLayout(column(self.keep, self.support, self.check, self.verdict, self.exclude, None))
         side.setFixedWidth(self.keep.sizeHint().width() + 30)
-        layout = row(
-            self._names,
-            self.figures,
-            self.weights,
-            self.eigenvalues,
-            self.convergence,
-            None,
-            side,
-            margin=MARGIN,
-        )
+        details = row(self._names, self.figures, self.weights, self.eigenvalues, self.convergence, None, side)
         for plot, stretch in ((self.weights, 30), (self.eigenvalues, 22), (self.convergence, 20)):
-            layout.setStretchFactor(plot, stretch)
+            details.setStretchFactor(plot, stretch)
+        layout = column(self.summary, details, margin=MARGIN)
+        layout.setStretchFactor(details, 1)
         self.setLayout(layout)
         self._runner.scored.connect(self._draw_plots)
         for signal in (self._runner.scored, self._runner.checker.changed, self._document.changed):
@@ -84,13 +84,12 @@ class ModelPanel(QWidget):
         self._document.keep_bands(self._runner.result.chosen_bands)
 
     def _redraw(self) -> None:
-        result, check, detector = (
-            self._runner.result,
-            self._runner.checker.check,
-            self._document.recipe.method.detector,
-        )
+        result = self._runner.result
+        check = self._runner.checker.check
+        detector = self._document.recipe.method.detector
+        self.summary.setText(model_summary(result) if result else "Press Run to fit a model.")
         figures = result.figures() if result else {}
-        self._names.setText("\n".join(FIGURE_LABELS[name] for name in figures) or "Press Run to fit a model.")
+        self._names.setText("\n".join(FIGURE_LABELS[name] for name in figures))
         self.figures.setText(
             "\n".join(
                 f"{value:,}" if isinstance(value, int) else f"{value:.2g}" for value in figures.values()
@@ -103,11 +102,13 @@ class ModelPanel(QWidget):
         self.exclude.setVisible(self._runner.checker.outlier_count > 0)
         if check:
             self.verdict.setText(
-                f"{counted(len(check.outlier_pixels), 'outlier')} inside; "
-                f"{check.unrepresented_share:.0%} of the scene is unlike it."
+                f"The background holds {counted(len(check.outlier_pixels), 'outlier')}, "
+                f"and {check.unrepresented_share:.0%} of the scene is unlike it."
             )
         else:
-            self.verdict.setText("It needs background regions." if result and result.held_out is None else "")
+            self.verdict.setText(
+                "This check needs background regions." if result and result.held_out is None else ""
+            )
         # Local RX's floor is a ridge, and no line among these eigenvalues.
         same = result is not None and result.method.detector.name == detector.name and detector.trained
         floor = getattr(detector, "eigen_floor", None) if same else None
@@ -126,32 +127,42 @@ class ModelPanel(QWidget):
             plot.setVisible(result is not None and draw(result))
 
     def _draw_weights(self, result: Result) -> bool:
-        weights, mean = result.diagnostics.band_weights, result.diagnostics.mean_spectrum
+        weights = result.diagnostics.band_weights
+        mean = result.diagnostics.mean_spectrum
         if weights is None or mean is None:
             return False
         axis, title = band_axis(result.cube)
-        spectrum, order = np.full(len(axis), np.nan), np.argsort(axis)
+        spectrum = np.full(len(axis), np.nan)
+        order = np.argsort(axis)
         spectrum[result.bands] = (mean - mean.min()) / (np.ptp(mean) or 1)
         width = np.ptp(axis) / len(axis) or 1
         self.weights.draw(
             pg.BarGraphItem(
                 x=axis[result.bands], height=weights, width=width, brush=ACCENT, pen=pg.mkPen(None)
-            )
+            ),
+            "Weight",
         )
         self.weights.draw(
-            pg.PlotCurveItem(axis[order], spectrum[order], connect="finite", pen=pg.mkPen(ALERT, width=1.5))
+            spectrum_curve(axis[order], spectrum[order], pen=pg.mkPen(ALERT, width=1.5)), "Mean spectrum"
         )
-        self.weights.plotItem.setLabel("bottom", f"Weight by {title.lower()}")
+        self.weights.plotItem.setLabel("bottom", title)
+        self.weights.plotItem.setYRange(0, HEADROOM, padding=0)
         return True
 
     def _draw_eigenvalues(self, result: Result) -> bool:
-        values, kept = result.diagnostics.eigenvalues, result.diagnostics.eigenvalues_kept
+        values = result.diagnostics.eigenvalues
+        kept = result.diagnostics.eigenvalues_kept
         if values is None:
             return False
-        logs, ranks = np.log10(values.clip(LEAST_EIGENVALUE)), np.arange(1, len(values) + 1)
-        self.eigenvalues.draw(pg.PlotCurveItem(ranks, logs, pen=pg.mkPen(GREY)))
-        self.eigenvalues.draw(pg.PlotCurveItem(ranks[:kept], logs[:kept], pen=pg.mkPen(ACCENT, width=2)))
-        self.eigenvalues.plotItem.setLabel("bottom", "Eigenvalues")
+        logs = np.log10(values.clip(LEAST_EIGENVALUE))
+        ranks = np.arange(1, len(values) + 1)
+        self.eigenvalues.draw(
+            pg.PlotCurveItem(ranks, logs, pen=pg.mkPen(GREY)), "" if kept == len(values) else "Weaker"
+        )
+        self.eigenvalues.draw(
+            pg.PlotCurveItem(ranks[:kept], logs[:kept], pen=pg.mkPen(ACCENT, width=2)), "Kept"
+        )
+        self.eigenvalues.plotItem.setLabel("bottom", "Eigenvalues, largest first")
         if not self.floor.moving:
             low = (
                 min(logs[int(0.98 * (len(logs) - 1))], math.log10(result.settings.get("eigen_floor", 1))) - 1
@@ -163,12 +174,18 @@ class ModelPanel(QWidget):
     def _draw_convergence(self, result: Result) -> bool:
         if not (history := result.diagnostics.convergence):
             return False
-        for bounds, colour in zip(np.array(history).T, (ACCENT, GREY), strict=True):
+        curves = (
+            ("Upper bound", [each.upper for each in history], ACCENT),
+            ("Lower bound", [each.lower for each in history], GREY),
+        )
+        for name, bounds, colour in curves:
             dots = {"symbol": "o", "symbolSize": 4, "symbolPen": None, "symbolBrush": colour}
             self.convergence.draw(
                 pg.PlotDataItem(
                     np.arange(1, len(history) + 1), bounds, pen=pg.mkPen(colour, width=1.5), **dots
-                )
+                ),
+                name,
             )
-        self.convergence.plotItem.setLabel("bottom", "Bounds by round")
+        self.convergence.plotItem.setLabel("bottom", "Round of the search")
+        self.convergence.legend.setOffset((-4, -4))
         return True

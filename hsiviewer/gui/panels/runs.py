@@ -7,12 +7,17 @@ import numpy as np
 from PyQt6.QtCore import QSignalBlocker, Qt
 from PyQt6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
+from hsiviewer.analysis.detection.result import readable
 from hsiviewer.analysis.project.scene import Run
+from hsiviewer.analysis.recipe.method import Method
 from hsiviewer.gui.state.comparer import Arrangement
 from hsiviewer.gui.state.history import title
 from hsiviewer.gui.state.workspace import Workspace
-from hsiviewer.gui.widgets.controls import MARGIN, button, column, label, named, plain_tip, row
+from hsiviewer.gui.widgets.controls import MARGIN, button, column, counted, label, named, plain_tip, row
 from hsiviewer.gui.widgets.tables import RIGHT, Columns, Headings, Table
+
+TRUTH_COLUMNS = {"Found": "objects_found", "Missed": "objects_missed", "False": "false_objects", "AUC": "auc"}
+FIRST_TRUTH_COLUMN = 3
 
 
 def _rank(rank: int) -> str:
@@ -22,9 +27,12 @@ def _rank(rank: int) -> str:
 class RunsPanel(QWidget):
     def __init__(self, workspace: Workspace, ask_for_sweep: Callable[[], None]) -> None:
         super().__init__()
-        self._workspace, self._history, self._comparer = workspace, workspace.history, workspace.comparer
+        self._workspace = workspace
+        self._history = workspace.history
+        self._comparer = workspace.comparer
+        self._evaluator = workspace.evaluator
         self.list = named(QTreeWidget(), "Runs")
-        self.list.setHeaderLabels(["Run", "Settings", "Objects"])
+        self.list.setHeaderLabels(["Run", "Settings", "Objects", *TRUTH_COLUMNS])
         self.list.setRootIsDecorated(False)
         self.list.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
         self.list.setToolTip("The run on show is bold. Double-click a run, or press Enter, to name it.")
@@ -54,7 +62,8 @@ class RunsPanel(QWidget):
         self.objects = Table(
             Columns(headings), "Objects compared", "Each object's rank in the two runs. Click one to see it."
         )
-        self.summary = label(hint=True, wrap=True)
+        self.summary = label(wrap=True)
+        self.summary.setAlignment(Qt.AlignmentFlag.AlignTop)
         left = column(self.list, row(self.restore, self.side, self.swipe, self.delete, None, self.sweep))
         layout = row(left, right := column(self.summary, self.objects), margin=MARGIN)
         layout.setSpacing(12)
@@ -66,12 +75,15 @@ class RunsPanel(QWidget):
         self.list.itemChanged.connect(self._rename)
         self.objects.chosen.connect(self._visit)
         self._history.changed.connect(self._redraw)
+        self._evaluator.changed.connect(self._redraw)
         self._comparer.changed.connect(self._show_comparison)
         self._show_comparison()
+        self._redraw()
 
     def compare(self, arrangement: Arrangement) -> None:
-        """The selected run, or else the one before, against the current one. Asking again ends it."""
-        run, comparer = self._earlier(), self._comparer
+        """Compares the selected run, or else the one before, with the current one. Asking again ends it."""
+        run = self._earlier()
+        comparer = self._comparer
         if run is None or (comparer.other is not None and comparer.arrangement == arrangement):
             comparer.stop()
         else:
@@ -111,26 +123,61 @@ class RunsPanel(QWidget):
         )
 
     def _redraw(self) -> None:
-        runs, selected = self._history.runs[::-1], self._selected()
+        runs = self._history.runs[::-1]
+        selected = self._selected()
         with QSignalBlocker(self.list):
             while self.list.topLevelItemCount() > len(runs):
                 self.list.takeTopLevelItem(len(runs))
             for index, run in enumerate(runs):
-                item, font = self.list.topLevelItem(index) or QTreeWidgetItem(self.list), self.font()
-                item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
-                font.setBold(run.number == self._history.current)
-                for place, text in enumerate(
-                    (str(run.number), title(run), "…" if run.objects is None else f"{run.objects:,}")
-                ):
-                    item.setText(place, text)
-                    item.setFont(place, font)
-                item.setToolTip(1, plain_tip(title(run)))
-                item.setTextAlignment(2, RIGHT)
+                item = self.list.topLevelItem(index) or QTreeWidgetItem(self.list)
+                self._fill(item, run)
                 item.setSelected(selected is not None and run.number == selected.number)
+        for place in range(FIRST_TRUTH_COLUMN, self.list.columnCount()):
+            self.list.setColumnHidden(place, self._evaluator.truth is None)
+        if self._comparer.comparison is None:
+            self.summary.setText(self._overview())
         self._enable()
 
+    def _fill(self, item: QTreeWidgetItem, run: Run) -> None:
+        evaluation = self._evaluator.by_run.get(run.number)
+        texts = [str(run.number), title(run), "…" if run.objects is None else f"{run.objects:,}"]
+        texts += [
+            readable(getattr(evaluation, name)) if evaluation else "–" for name in TRUTH_COLUMNS.values()
+        ]
+        font = self.font()
+        font.setBold(run.number == self._history.current)
+        item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
+        item.setToolTip(1, plain_tip(title(run)))
+        for place, text in enumerate(texts):
+            item.setText(place, text)
+            item.setFont(place, font)
+            if place > 1:
+                item.setTextAlignment(place, RIGHT)
+
+    def _overview(self) -> str:
+        """Says what the run on show lists, and how that stands among the other runs."""
+        history = self._history
+        run = history.run(history.current)
+        if run is None or run.objects is None:
+            return "Each run is kept here with its settings, so that you can go back to it or compare it."
+        judged = {number: each for number, each in self._evaluator.by_run.items() if history.run(number)}
+        own = judged.get(run.number)
+        sentences = [f"Run {run.number} lists {counted(run.objects, 'object')}."]
+        if own:
+            sentences.append(f"Against the truth: {own.headline}.")
+            best = max(judged, key=lambda number: judged[number].f1)
+            if judged[best].f1 > own.f1:
+                sentences.append(f"Run {best} does better, with {judged[best].headline}.")
+            elif len(judged) > 1:
+                sentences.append("No other run here does better.")
+        if len(history.runs) > 1:
+            return " ".join([*sentences, "Side by side and Swipe show the objects on which two runs differ."])
+        return " ".join([*sentences, "Change a setting and run again to compare the two."])
+
     def _enable(self) -> None:
-        selected, comparer, ran = self._selected(), self._comparer, self._workspace.runner.result is not None
+        selected = self._selected()
+        comparer = self._comparer
+        ran = self._workspace.runner.result is not None
         self.restore.setEnabled(selected is not None)
         self.delete.setEnabled(selected is not None)
         self.sweep.setEnabled(ran)
@@ -139,30 +186,21 @@ class RunsPanel(QWidget):
             toggle.setChecked(comparer.other is not None and comparer.arrangement == arrangement)
 
     def _show_comparison(self) -> None:
-        comparison, table = self._comparer.comparison, self.objects.rows
+        comparison = self._comparer.comparison
+        table = self.objects.rows
         self.objects.setVisible(comparison is not None)
         self._enable()
         if comparison is None:
-            self.summary.setAlignment(Qt.AlignmentFlag.AlignCenter)
-            self.summary.setText(
-                "Each run is kept here with its settings.\nMake two, "
-                "then compare them side by side or with a swipe."
-            )
+            self.summary.setText(self._overview())
             table.show({})
             return
         first, second = (
             f"run {number}" if number else "this run"
             for number in (self._history.current, self._comparer.other)
         )
-        recipe, (both, only_first, only_second) = comparison.first.recipe, comparison.counts()
-        rate = (
-            f"At a false-alarm rate of {recipe.method.rate:.2g}"
-            if recipe.method.rule == "false-alarm"
-            else f"In the top {100 * recipe.method.rate:.2g}%"
-        )
-        self.summary.setAlignment(Qt.AlignmentFlag.AlignLeft)
+        both, only_first, only_second = comparison.counts()
         self.summary.setText(
-            f"{rate}: {both:,} found by both, {only_first:,} by {first} only, "
+            f"{_terms(comparison.first.method)}: {both:,} found by both, {only_first:,} by {first} only, "
             f"{only_second:,} by {second} only."
         )
         table.headings |= {"first": (f"Rank in {first}", _rank), "second": (f"In {second}", _rank)}
@@ -171,3 +209,11 @@ class RunsPanel(QWidget):
             comparison.columns
             | {"found": np.array(["", first.capitalize(), second.capitalize(), "Both"])[kinds]}
         )
+
+
+def _terms(method: Method) -> str:
+    if method.rule == "objects":
+        return "At the same sensitivity"
+    if method.rule == "false-alarm":
+        return f"At a false-alarm rate of {method.rate:.2g}"
+    return f"In the top {100 * method.rate:.2g}%"

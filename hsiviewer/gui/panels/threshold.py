@@ -1,195 +1,116 @@
-"""Where the line between background and anomaly is drawn."""
+"""One control for how many objects are listed, with the other threshold rules a click away."""
 
-import math
-from functools import partial
-from typing import Any
+from PyQt6.QtCore import QSignalBlocker, Qt
+from PyQt6.QtWidgets import QSlider, QToolButton, QWidget
 
-import numpy as np
-import pyqtgraph as pg
-from PyQt6.QtWidgets import QWidget
-
-from hsiviewer.algorithms.detectors.parameters import Slider
-from hsiviewer.analysis.detection.result import Result, readable
-from hsiviewer.errors import InputError
-from hsiviewer.gui.shell.theme import ACCENT, ALERT
+from hsiviewer.analysis.detection.result import readable
+from hsiviewer.analysis.recipe.recipe import Recipe
+from hsiviewer.gui.panels.threshold_rules import RULES, ThresholdRules
 from hsiviewer.gui.state.workspace import Workspace
-from hsiviewer.gui.widgets.controls import (
-    MARGIN,
-    Choice,
-    Notice,
-    NumberField,
-    add_row,
-    button,
-    column,
-    counted,
-    form,
-    label,
-)
-from hsiviewer.gui.widgets.plots import Plot
+from hsiviewer.gui.widgets.controls import MARGIN, Line, Notice, button, column, counted, label, named, row
 
-RULES = {
-    "objects": "Objects",
-    "false-alarm": "False-alarm rate",
-    "top-share": "Top percent",
-    "boundary": "Detector's boundary",
-    "farthest": "Farthest training pixel",
-    "confidence": "Confidence bound",
-    "manual": "Manual",
-}
-BINS = 80
+SLIDER_TIP = "Move right to list weaker objects too, or left for only the strongest. Nothing is rescored."
 
 
 class ThresholdPanel(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._document, self._runner = workspace.document, workspace.runner
-        self._logarithmic = False
-        self._dragged_from: Result | None = None
-        self.rule = Choice(
-            {}, "How the threshold is set. A false-alarm rate needs background regions.", self._choose
-        )
-        self.fields = {
-            "rate": NumberField(
-                "The share of background, or of the scene, that may be flagged.", Slider(1e-5, 0.1)
-            ),
-            "delta": NumberField(
-                "The chance that the promised rate or bound does not hold.", Slider(1e-3, 0.5)
-            ),
-            "threshold": NumberField("Pixels that score above this are flagged.", None),
-        }
-        self._form = form({"Rule": self.rule})
-        self._captions = {
-            name: add_row(self._form, text, field)
-            for (name, field), text in zip(self.fields.items(), ("Rate", "δ", "Score"), strict=True)
-        }
-        self.plot = Plot(
-            "Histogram of scores", "How many pixels have each score. Drag the line to move the threshold."
-        )
-        self.line = self.plot.handle(ALERT, self._drag)
-        self.line.sigPositionChangeFinished.connect(self._drop)
-        self.count, self.notice = label(), Notice()
+        self._document = workspace.document
+        self._runner = workspace.runner
+        self.slider = named(QSlider(Qt.Orientation.Horizontal), "Sensitivity")
+        self.slider.setRange(0, 100)
+        self.slider.setSingleStep(2)
+        self.slider.setMinimumWidth(60)
+        self._scale = QWidget()
+        self._scale.setLayout(row(label("Fewer", hint=True), self.slider, label("More", hint=True)))
+        self.other_rule = Line(hint=True)
+        self.count = label()
+        self.count.setObjectName("heading")
+        self.count.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        # A count that changed its width would move the slider under the mouse.
+        self.count.setMinimumWidth(self.fontMetrics().horizontalAdvance("00,000 objects"))
+        self.disclose = named(QToolButton(), "Threshold rules")
+        self.disclose.setToolTip("Show the histogram of the scores, and the other ways to set the threshold.")
+        self.disclose.setCheckable(True)
+        self.disclose.setAutoRaise(True)
+        self.rules = ThresholdRules(workspace)
+        self.notice = Notice()
         self.offer = button(
-            "", "Switch to a rule that can flag something.", lambda: self._document.set(rule="objects")
+            "Use the objects rule",
+            "List the objects that stand out, and choose between fewer and more.",
+            lambda: self._document.set(rule="objects"),
         )
         self.exclude = button(
             "Exclude outliers",
-            "Oddities inside the background regions are holding the threshold up.",
+            "Outliers inside the background regions are holding the threshold up.",
             self._runner.checker.exclude_outliers,
         )
-        layout = column(
-            self._form, self.plot, self.count, self.notice, self.offer, self.exclude, margin=MARGIN
-        )
-        layout.setStretchFactor(self.plot, 1)
+        top = row(self._scale, self.other_rule, self.count, self.disclose)
+        for wide in (self._scale, self.other_rule):
+            top.setStretchFactor(wide, 1)
+        layout = column(top, self.rules, self.notice, self.offer, self.exclude)
+        layout.setContentsMargins(MARGIN, 4, MARGIN, 4)
         self.setLayout(layout)
-        for name, field in self.fields.items():
-            field.edited.connect(partial(self._set, name))
-        self._runner.scored.connect(self._draw_histogram)
+        self.slider.valueChanged.connect(lambda value: self._document.set(sensitivity=value))
         for signal in (
+            self.disclose.toggled,
+            self.rules.dropped,
             self._document.changed,
-            self._runner.scored,
             self._runner.lister.changed,
             self._runner.checker.changed,
         ):
             signal.connect(self._redraw)
-
-    def _choose(self, rule: str) -> None:
-        result = self._runner.result
-        if rule == "manual":  # start from where the threshold is
-            self._document.set(
-                rule=rule, threshold=min(result.threshold, float(result.ranked[-1])) if result else 0
-            )
-        else:
-            self._document.set(rule=rule)
-
-    def _set(self, name: str, value: Any) -> None:
-        try:
-            self._document.set(**{name: value})
-        except InputError as error:
-            self._redraw()
-            self.notice.say(str(error), "error")
-
-    def _drag(self, position: float) -> None:
-        self._dragged_from = self._dragged_from or self._runner.result
-        if self._dragged_from:
-            self._document.set(
-                **self._dragged_from.fields_for(10**position if self._logarithmic else position)
-            )
-
-    def _drop(self) -> None:
-        self._dragged_from = None
         self._redraw()
 
-    def _draw_histogram(self) -> None:
-        result = self._runner.result
-        self.plot.start(result is not None)
-        if result is None:
-            return
-        ranked = result.ranked
-        low, middle, high = (
-            float(ranked[len(ranked) // 1000]),
-            float(ranked[len(ranked) // 2]),
-            float(ranked[-1]),
-        )
-        self._logarithmic = low > 0 and high > 20 * middle
-        if self._logarithmic:
-            low, high = math.log10(low), math.log10(high)
-        edges = np.linspace(low, high if high > low else low + 1, BINS + 1)
-        inner = (10**edges if self._logarithmic else edges)[1:-1].astype(np.float32)
-        counts = np.diff([0, *np.searchsorted(ranked, inner), len(ranked)])
-        heights = np.log10(counts.clip(0.4))  # a lone pixel still stands above the floor
-        floor = math.log10(0.4)
-        self.plot.draw(
-            pg.BarGraphItem(x0=edges[:-1], x1=edges[1:], y0=floor, y1=heights, brush=ACCENT, pen=ACCENT)
-        )
-        self.plot.plotItem.setRange(xRange=edges[[0, -1]], padding=0.03)
-        self.plot.plotItem.setYRange(floor, heights.max() + 0.3, padding=0)
-        self.plot.mark_decades("left", 0, heights.max())
-        self.plot.plotItem.getAxis("bottom").setTicks(None)
-        if self._logarithmic:
-            self.plot.mark_decades("bottom", low, high)
-        self.line.setBounds((edges[0], edges[-1]))
-
     def _redraw(self) -> None:
-        recipe, result, detections = (
-            self._document.recipe,
-            self._runner.result,
-            self._runner.lister.detections,
+        recipe = self._document.recipe
+        by_objects = recipe.method.rule == "objects"
+        self._scale.setVisible(by_objects)
+        self.other_rule.setVisible(not by_objects)
+        self.other_rule.setText(_described(recipe))
+        self.slider.setToolTip(f"Sensitivity {recipe.method.sensitivity:g} of 100. {SLIDER_TIP}")
+        with QSignalBlocker(self.slider):
+            self.slider.setValue(round(recipe.method.sensitivity))
+        self.rules.setVisible(self.disclose.isChecked())
+        self.disclose.setArrowType(
+            Qt.ArrowType.UpArrow if self.disclose.isChecked() else Qt.ArrowType.DownArrow
         )
-        rule = recipe.resolved_rule
-        self.rule.set_options({name: RULES[name] for name in recipe.rules})
-        self.rule.show_value(rule)
-        chi_squared = rule == "boundary" and result is not None and result.diagnostics.boundary is None
-        shown = {
-            "rate": rule in ("false-alarm", "top-share") or chi_squared,
-            "delta": rule in ("false-alarm", "confidence"),
-            "threshold": rule == "manual",
-        }
-        self._captions["rate"].setText("Share" if rule == "top-share" else "Rate")
-        for name, field in self.fields.items():
-            field.show_value(getattr(recipe.method, name))
-            if self._dragged_from is None:  # rows that came and went would move the plot under the mouse
-                self._form.setRowVisible(field, shown[name])
-        unreachable = result is not None and math.isinf(result.threshold)
-        self.line.setVisible(result is not None)
-        self.offer.setVisible(unreachable)
-        self.offer.setText(
-            "Use the false-alarm rule" if recipe.setup.has("background") else "Use the top percent"
-        )
-        if self._dragged_from is None:
-            self.notice.say(result.rule_threshold.note if result else "", "warning")
-            # Rare ground counts as outliers too, so this is advice only when nothing else is found.
-            outliers, check = self._runner.checker.outlier_count, self._runner.checker.check
-            barren = result is not None and check is not None and check.highest_elsewhere <= result.threshold
-            self.exclude.setVisible(rule == "false-alarm" and barren and outliers > 0)
-            self.exclude.setText(f"Exclude {counted(outliers, 'outlier')} from the background")
+        self._show_count()
+        if not self.rules.dragging:  # rows that came and went would move the histogram under the mouse
+            self._show_advice()
+
+    def _show_count(self) -> None:
+        result = self._runner.lister.result
         if result is None:
-            self.count.setText("No scores yet.")
+            self.count.setText("Not run yet")
+            self.count.setToolTip("")
             return
-        objects = "" if detections is None else f" in {counted(len(detections), 'object')}"
-        self.count.setText(
-            f"{counted(result.flagged, 'pixel')}{objects}"
-            + ("" if unreachable else f", above {readable(result.threshold)}")
+        count = len(result.detections)
+        finished = counted(count, "object") if count else "No objects"
+        self.count.setText(f"{count:,} so far" if result.unfinished else finished)
+        self.count.setToolTip(
+            f"{counted(result.flagged, 'pixel')} flagged, at a threshold of {readable(result.threshold)}."
         )
-        if self._dragged_from is None:
-            score = min(result.threshold, 1e300)
-            self.line.setValue(math.log10(max(score, 1e-300)) if self._logarithmic else score)
+
+    def _show_advice(self) -> None:
+        result = self._runner.lister.result
+        checker = self._runner.checker
+        rule = self._document.recipe.resolved_rule
+        self.notice.say(result.rule_threshold.note if result else "", "warning")
+        self.offer.setVisible(result is not None and rule != "objects" and not result.flagged)
+        # Rare ground counts as outliers too, so this is advice only when nothing else is found.
+        barren = bool(result and checker.check and checker.check.highest_elsewhere <= result.threshold)
+        self.exclude.setVisible(rule == "false-alarm" and barren and checker.outlier_count > 0)
+        self.exclude.setText(f"Exclude {counted(checker.outlier_count, 'outlier')} from the background")
+
+
+def _described(recipe: Recipe) -> str:
+    method = recipe.method
+    match recipe.resolved_rule:
+        case "false-alarm":
+            return f"False-alarm rate {method.rate:g}"
+        case "top-share":
+            return f"Top {100 * method.rate:.3g}% of the scores"
+        case "manual":
+            return f"Scores above {readable(method.threshold)}"
+    return RULES[recipe.resolved_rule]

@@ -1,6 +1,7 @@
 """How good the current run is: against the truth, or against targets implanted for the purpose."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
@@ -8,7 +9,9 @@ from hsiviewer.algorithms.arrays import Array
 from hsiviewer.analysis.assessment.evaluation import Evaluation, evaluate
 from hsiviewer.analysis.assessment.implants import Implants, implant
 from hsiviewer.analysis.detection.result import Result
+from hsiviewer.errors import InputError
 from hsiviewer.gui.state.document import Document
+from hsiviewer.gui.state.history import History
 from hsiviewer.gui.state.jobs import JobQueue
 from hsiviewer.gui.state.runner import Runner
 from hsiviewer.imaging.region import Region, covered
@@ -17,12 +20,16 @@ from hsiviewer.imaging.region import Region, covered
 class Evaluator(QObject):
     changed = pyqtSignal()
 
-    def __init__(self, document: Document, runner: Runner) -> None:
+    def __init__(self, document: Document, runner: Runner, history: History) -> None:
         super().__init__(document)
-        self._document, self._runner = document, runner
-        self._evaluating, self.implanting = JobQueue(self), JobQueue(self, "Implanting")
+        self._document = document
+        self._runner = runner
+        self._history = history
+        self._evaluating = JobQueue(self)
+        self.implanting = JobQueue(self, "Implanting")
         self.truth: Array | None = None
         self.evaluation: Evaluation | None = None
+        self.by_run: dict[int, Evaluation] = {}  # for the runs whose scores were at hand, by number
         self.implants: Implants | None = None
         self.problem = ""
         self._source: object = None
@@ -36,7 +43,8 @@ class Evaluator(QObject):
         assert result
 
         def keep(implants: Implants) -> None:
-            self.implants, self.problem = implants, ""
+            self.implants = implants
+            self.problem = ""
             self.changed.emit()
 
         self.implanting.start(
@@ -49,29 +57,51 @@ class Evaluator(QObject):
         self.changed.emit()
 
     def _follow(self) -> None:
-        cube, marked, result = self._document.cube, self._document.truth, self._runner.result
+        cube = self._document.cube
+        marked = self._document.truth
+        result = self._runner.result
         if cube is None:
             return
         regions = [
             region for region in self._document.regions if marked == "targets" and region.role == "target"
         ]
         if (source := (cube, marked, regions)) != self._source:
-            self._source, self._evaluated = source, None
+            self._source = source
+            self.by_run = {}
             if marked == "targets":
                 self.truth = covered(regions, "target", cube.shape) if regions else None
             else:
                 self.truth = Region(shapes=(marked,)).mask(cube.shape) if marked else cube.truth
         elif result is self._evaluated:
             return
-        self._evaluated, truth = result, self.truth
+        self._evaluated = result
+        truth = self.truth
         if result is None or truth is None:
             self._evaluating.cancel()
-            self._keep(None)
-        else:
-            self._evaluating.start(lambda *_: evaluate(result, truth), self._keep, self._refuse_truth)
+            self._keep(None, {})
+            return
+        history = self._history
+        current = history.current
+        earlier = {
+            run.number: kept
+            for run in history.runs
+            if run.number not in (current, *self.by_run) and (kept := history.result(run.number))
+        }
 
-    def _keep(self, evaluation: Evaluation | None) -> None:
-        self.evaluation, self.problem = evaluation, ""
+        def judge(*_: object) -> tuple[Evaluation, dict[int, Evaluation]]:
+            evaluation = evaluate(result, truth)
+            by_run = {} if current is None else {current: evaluation}
+            for number, other in earlier.items():
+                with suppress(InputError):  # that run may have had no data where the truth lies
+                    by_run[number] = evaluate(other, truth)
+            return evaluation, by_run
+
+        self._evaluating.start(judge, lambda outcome: self._keep(*outcome), self._refuse_truth)
+
+    def _keep(self, evaluation: Evaluation | None, by_run: dict[int, Evaluation]) -> None:
+        self.evaluation = evaluation
+        self.by_run |= by_run
+        self.problem = ""
         self.changed.emit()
 
     def _refuse_truth(self, error: Exception) -> None:

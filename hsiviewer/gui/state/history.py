@@ -28,10 +28,13 @@ class History(QObject):
         self._tuning: set[str] = set()  # what Live last changed to make the current run
         document.opened.connect(self.restore)
         runner.scored.connect(self._record)
-        runner.lister.changed.connect(self._follow_threshold)
+        runner.lister.changed.connect(self._follow_list)
 
     def restore(self, runs: tuple[Run, ...] = ()) -> None:
-        self.runs, self.current, self._results, self._tuning = runs, None, {}, set()
+        self.runs = runs
+        self.current = None
+        self._results = {}
+        self._tuning = set()
         self.changed.emit()
 
     def run(self, number: int | None) -> Run | None:
@@ -63,21 +66,27 @@ class History(QObject):
     def _record(self) -> None:
         if (result := self._runner.result) is None:
             return
-        recipe, before = result.recipe.changed(scene=None), self.run(self.current)
+        recipe = result.recipe.changed(scene=None)
+        before = self.run(self.current)
         tuning = _differences(before.recipe, recipe) if before and self._runner.was_live else set()
         if same := next((run for run in self.runs if run.recipe.scores_like(recipe)), None):
-            self.current, tuning = same.number, set()
+            self.current = same.number
+            tuning = set()
         elif self.current is None or not tuning or tuning != self._tuning or "name" in tuning:
             self.current = max((run.number for run in self.runs), default=0) + 1
             self.runs += (Run(number=self.current, recipe=recipe),)
         self._tuning = tuning
         self._follow_threshold()
 
+    def _follow_list(self) -> None:
+        if self._runner.lister.result is self._runner.result:  # and not an early list of the next run
+            self._follow_threshold()
+
     def _follow_threshold(self) -> None:
-        result, detections = self._runner.result, self._runner.lister.detections
+        result = self._runner.result
         if result and self.current is not None:
             self.keep(self.current, result)
-            objects = None if detections is None else len(detections)
+            objects = len(result.detections) if self._runner.lister.result is result else None
             self._update(self.current, recipe=result.recipe.changed(scene=None), objects=objects)
 
 
@@ -90,8 +99,9 @@ def _differences(first: Recipe, second: Recipe) -> set[str]:
 
 
 def title(run: Run) -> str:
-    """Its name, or else the detector with whatever was changed from the defaults."""
-    recipe, detector = run.recipe, run.recipe.method.detector
+    """Returns the run's name, or else the detector with whatever was changed from the defaults."""
+    recipe = run.recipe
+    detector = recipe.method.detector
     parts = [detector.title] + [
         f"{detector.label(name)} {format(value, 'g') if isinstance(value, float) else value}"
         for name, value in detector.model_dump(exclude_defaults=True).items()

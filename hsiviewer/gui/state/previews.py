@@ -1,41 +1,106 @@
-"""Pictures of a run that has not finished."""
+"""Pictures and lists of a run that has not finished."""
 
+import math
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
+from hsiviewer.algorithms.detectors.base import Model
 from hsiviewer.algorithms.thresholds import top_share_threshold
+from hsiviewer.analysis.detection.engine import Engine, Watcher
 from hsiviewer.analysis.detection.result import Result
+from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.imaging.blocks import Window
 from hsiviewer.imaging.pictures.overlay import ScoreImage
 
 FIRST_PREVIEW = 0.3  # seconds before a view that is only partly scored is shown
 PREVIEW_INTERVAL = 0.15
 SUSPECTS = 1500  # of the last run's highest pixels, which a first answer rescores one by one
+SAMPLE_PIXELS = 200_000
+LONG_SCENE = 500_000  # pixels; a smaller scene is finished before an early list would be of use
 
 
-def suspects(last: Result, view: Window) -> Array:
-    rows, cols = np.nonzero(last.scores[view] > last.ranked[-min(SUSPECTS, len(last.ranked))])
-    return np.asarray((rows + view[0].start) * last.scores.shape[1] + cols + view[1].start)
+@dataclass(frozen=True)
+class Preview:
+    image: ScoreImage
+    threshold: float
+    early: Result | None = None  # the objects so far, if they are sure to be in the finished list
 
 
 class Previews:
-    """Turns unfinished scores into pictures, on the worker's thread and never for long."""
+    """Turns unfinished scores into previews, on the worker's thread and never for long."""
 
-    def __init__(self, share: float, show: Callable[[ScoreImage, float], None]) -> None:
-        self._share, self._show = share, show
-        self._due, self._filled = time.monotonic() + FIRST_PREVIEW, False
+    def __init__(self, recipe: Recipe, last: Result | None, show: Callable[[Preview], None]) -> None:
+        self._recipe = recipe
+        self._last = last
+        self._show = show
+        self._fitted: tuple[Engine, Model] | None = None
+        self._due = time.monotonic() + FIRST_PREVIEW
+        self._filled = False
 
-    def __call__(self, scores: Array, filled: bool) -> None:
+    def watcher(self, view: Window) -> Watcher:
+        return Watcher(view, self._offer, _suspects(self._last, view) if self._last else None, self._begin)
+
+    def _begin(self, engine: Engine, model: Model) -> None:
+        self._fitted = engine, model
+
+    def _offer(self, scores: Array, filled: bool) -> None:
         # A view that is only partly scored would flicker, so it is shown only if filling it takes long.
-        started, first = time.monotonic(), filled and not self._filled
+        started = time.monotonic()
+        first = filled and not self._filled
         if not first and (started < self._due or self._filled > filled):
             return
-        step = int(max(1, (scores.size / 200_000) ** 0.5))
-        sample = scores[::step, ::step]
-        if len(ranked := np.sort(sample[~np.isnan(sample)])):
-            self._show(ScoreImage(scores.copy(), ranked), top_share_threshold(ranked, self._share).score)
+        if preview := self._listed(scores) or self._pictured(scores):
+            self._show(preview)
         self._filled = filled
         self._due = time.monotonic() + max(PREVIEW_INTERVAL, 8 * (time.monotonic() - started))
+
+    def _listed(self, scores: Array) -> Preview | None:
+        """Objects can be listed early if their threshold does not depend on the rest of the scene."""
+        method = self._recipe.method
+        settled = method.rule == "objects" and method.object_rule.ground is not None
+        if not (self._fitted and settled and scores.size >= LONG_SCENE):
+            return None
+        engine, model = self._fitted
+        if not model.halo:  # the engine fills the view with a coarse sketch of such a model
+            return None
+        image = ScoreImage(scores.copy())
+        early = Result(
+            engine=engine,
+            recipe=self._recipe,
+            scores=image.scores,
+            settings=model.settings,
+            diagnostics=model.diagnostics,
+            fit_notes=model.notes,
+            ranked=image.ranked,
+            held_out=None,
+            farthest=math.nan,
+            model=model,
+            unfinished=True,
+        )
+        early.candidates  # noqa: B018  (the objects are found here, so that the window does not wait for them)
+        return Preview(image, early.threshold, early)
+
+    def _pictured(self, scores: Array) -> Preview | None:
+        step = max(1, math.isqrt(scores.size // SAMPLE_PIXELS))
+        sample = scores[::step, ::step]
+        ranked = np.sort(sample[~np.isnan(sample)])
+        if not len(ranked):
+            return None
+        return Preview(ScoreImage(scores.copy(), ranked), self._likely_threshold(ranked, scores.size))
+
+    def _likely_threshold(self, ranked: Array, pixels: int) -> float:
+        method = self._recipe.method
+        last = self._last
+        if method.rule == "objects" and (self._fitted or method.local_tile):
+            reach = self._fitted[1].diagnostics.reach if self._fitted else math.inf
+            return method.object_rule.scale(ranked, reach, pixels).threshold(method.sensitivity)
+        return top_share_threshold(ranked, last.flagged / len(last.ranked) if last else method.rate).score
+
+
+def _suspects(last: Result, view: Window) -> Array:
+    rows, cols = np.nonzero(last.scores[view] > last.ranked[-min(SUSPECTS, len(last.ranked))])
+    return np.asarray((rows + view[0].start) * last.scores.shape[1] + cols + view[1].start)

@@ -9,7 +9,6 @@ from importlib import import_module
 from PyQt6.QtCore import QObject, Qt, QTimer, pyqtSignal
 
 from hsiviewer.algorithms.memory import Memory
-from hsiviewer.analysis.detection.engine import Watcher
 from hsiviewer.analysis.detection.overlay import overlay_of
 from hsiviewer.analysis.detection.result import Result
 from hsiviewer.analysis.detection.run import run
@@ -21,7 +20,7 @@ from hsiviewer.gui.state.document import Document
 from hsiviewer.gui.state.jobs import JobQueue, Post
 from hsiviewer.gui.state.lister import DetectionLister
 from hsiviewer.gui.state.live import LiveRerun
-from hsiviewer.gui.state.previews import Previews, suspects
+from hsiviewer.gui.state.previews import Preview, Previews
 from hsiviewer.imaging.pictures.overlay import Overlay, OverlayStyle, ScoreImage, palette
 from hsiviewer.work import Work
 
@@ -48,7 +47,7 @@ class Runner(QObject):
         self.was_live = False  # whether Live, and not the analyst, started the last run
         self._accepted: Result | None = None  # as the run gave it, before any later threshold
         self._image: ScoreImage | None = None
-        self._preview: tuple[ScoreImage, float] | None = None
+        self._preview: Preview | None = None
         self._asked: Recipe | None = None  # the last recipe that was run, whatever came of it
         self._started = 0.0
         self._memory = Memory()
@@ -67,16 +66,24 @@ class Runner(QObject):
 
     @property
     def overlay(self) -> Overlay | None:
-        if self._preview:
-            return Overlay(*self._preview, self._display.style)
-        if self.result is None or self._image is None:
+        style = self._display.style
+        if preview := self._preview:
+            if preview.early:
+                return overlay_of(self._as_listed(preview.early), style, preview.image)
+            return Overlay(preview.image, preview.threshold, style)
+        if self.result is None or self._accepted is None or self._image is None:
             return None
-        if self.result.recipe.resolved_rule != "objects":
-            return Overlay(self._image, self.result.threshold, self._display.style)
-        # A new run comes with its objects. After that the lister finds them, off the window's thread.
+        shown = self._as_listed(self._accepted) if self.result.lists_whole_objects else self.result
+        return overlay_of(shown, style, self._image)
+
+    def _as_listed(self, first: Result) -> Result:
+        """A run comes with its objects. After that the lister finds them, off the window's thread."""
         listed = self.lister.result
-        shown = listed if listed and listed.scores is self.result.scores else self._accepted
-        return overlay_of(shown, self._display.style, self._image) if shown else None
+        return listed if listed and listed.scores is first.scores else first
+
+    @property
+    def _early(self) -> Result | None:
+        return self._preview.early if self._preview else None
 
     @property
     def previewing(self) -> bool:
@@ -92,10 +99,8 @@ class Runner(QObject):
             return
 
         def score(work: Work, post: Post) -> Result:
-            share = last.flagged / len(last.ranked) if last else recipe.method.rate
-            previews = Previews(share, lambda *preview: post(partial(self._show_preview, preview)))
-            watcher = Watcher(view, previews, suspects(last, view) if last else None)
-            return run(cube, recipe, work, watcher, memory)
+            previews = Previews(recipe, last, lambda preview: post(partial(self._show_preview, preview)))
+            return run(cube, recipe, work, previews.watcher(view), memory)
 
         self._start(score, live)
 
@@ -146,9 +151,8 @@ class Runner(QObject):
         if self._outdated():
             self.problem = ""
             self.live.schedule()
-        if self._adopt_threshold():
-            assert self.result
-            self.lister.start(self.result)
+        if self._adopt_threshold() or self._early:
+            self._list()
             self.overlay_changed.emit()
         self.state_changed.emit()
 
@@ -168,8 +172,21 @@ class Runner(QObject):
         self.result = result if recipe == result.recipe else replace(result, recipe=recipe)
         return self.result is not result
 
-    def _show_preview(self, preview: tuple[ScoreImage, float] | None) -> None:
+    def _list(self) -> None:
+        """Lists the objects so far of a long run, or else those of the last finished one."""
+        if early := self._early:
+            listing = self._document.recipe.method.listing | {"rule": "objects"}
+            self.lister.start(replace(early, recipe=early.recipe.changed(**listing)))
+        elif self.result:
+            self.lister.start(self.result)
+        else:
+            self.lister.clear()
+
+    def _show_preview(self, preview: Preview | None) -> None:
+        was_early = self._early is not None
         self._preview = preview
+        if was_early or self._early:
+            self._list()
         self.live.run_answered()
         self.overlay_changed.emit()
 

@@ -50,7 +50,7 @@ class Workspace(QObject):
         self.history = History(document, self.runner)
         self.comparer = Comparer(document, self.runner, self.history)
         self.reviewer = Reviewer(document, self.display, self.runner)
-        self.evaluator = Evaluator(document, self.runner)
+        self.evaluator = Evaluator(document, self.runner, self.history)
         self.files = Files(document, self.display, self.runner, self.evaluator, self.adopt)
         self.campaign = OpenProject(document, self.display, self.history, self.reviewer)
         self.scenes = SceneOpener(document, self.campaign)
