@@ -17,6 +17,7 @@ from hsiviewer.analysis.detection.result import Result
 from hsiviewer.analysis.detection.run import detect
 from hsiviewer.analysis.export import notebook as _notebook  # noqa: F401  (it registers the pictures)
 from hsiviewer.analysis.export.export import EXPORTS, export
+from hsiviewer.analysis.masks.band_math import band_math
 from hsiviewer.analysis.project.project import Project
 from hsiviewer.analysis.project.scene import ProjectScene
 from hsiviewer.analysis.recipe.method import Method
@@ -67,6 +68,7 @@ __all__ = [
     "__version__",
     "apply",
     "as_cube",
+    "band_math",
     "check_background",
     "compare",
     "demo_cube",

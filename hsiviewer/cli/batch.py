@@ -23,6 +23,9 @@ CLEAR_LINE = "\r\033[K"
     metavar="FILE",
     help="The recipe to run. [default: the default settings]",
 )
+@click.option(
+    "--mask", metavar="TEXT", help="In each file, leave out the pixels where this band math is true."
+)
 @out_option
 @click.option(
     "--reuse-model",
@@ -36,6 +39,7 @@ CLEAR_LINE = "\r\033[K"
 def batch(
     files: tuple[Path, ...],
     recipe_file: Path | None,
+    mask: str | None,
     out: Path,
     reuse_model: bool,
     scheduler: str | None,
@@ -52,6 +56,8 @@ def batch(
         raise click.UsageError("--reuse-model needs the --recipe of the scene to fit on.")
     logging.getLogger("distributed.client").disabled = True  # it adds a traceback to a lost scheduler
     recipe = Recipe.load(recipe_file) if recipe_file else Recipe()
+    if mask is not None:
+        recipe = recipe.changed(mask=mask)
     with progress_bar("Running") as work:
         outcomes = run_batch(
             files,

@@ -49,7 +49,15 @@ AREA_HELP = "A region file, a mask image, or rows and columns from 0 such as 0:4
 @click.option("--background", multiple=True, metavar="AREA", help=f"Ground to learn from. {AREA_HELP}")
 @click.option("--target", multiple=True, metavar="AREA", help="Examples to search for, or for the SVM.")
 @spectra_options
-@click.option("--exclude", multiple=True, metavar="AREA", help="Ground never to learn from.")
+@click.option("--search", multiple=True, metavar="AREA", help="Search only here.")
+@click.option("--ignore", multiple=True, metavar="AREA", help="Ignore this area: neither list nor learn it.")
+@click.option("--exclude", multiple=True, metavar="AREA", help="Search this area, but do not learn from it.")
+@click.option(
+    "--mask",
+    metavar="TEXT",
+    help='Leave out the pixels where this band math is true, such as "R860 / R650 > 3". '
+    "Ready-made ones are vegetation, water, shadow and cloud.",
+)
 @click.option("--learnt", multiple=True, metavar="AREA", help="False alarms to weigh heavily as background.")
 @click.option(
     "--regions", "region_file", type=Path, metavar="FILE", help="Regions, with the roles that the file gives."
@@ -58,6 +66,11 @@ AREA_HELP = "A region file, a mask image, or rows and columns from 0 such as 0:4
     "--bands", metavar="LIST", help="Band numbers from 1, such as 5-100,120. [default: all good bands]"
 )
 @mend_options
+@click.option(
+    "--sensor-corrections/--no-sensor-corrections",
+    default=None,
+    help="Correct hot samples, stripes, dropped lines and noise bands. [default: on for auto and similar]",
+)
 @click.option("--local-tile", type=int, metavar="PIXELS", help="Train locally, on tiles this wide.")
 @click.option(
     "--rule", type=click.Choice(get_args(Rule)), help="How the threshold is set. [default: objects]"

@@ -13,7 +13,7 @@ from hsiviewer.algorithms.faults.predictor import BandPredictor
 
 REACH = 3  # lines on either side
 LEAST_SAMPLES = 20
-LEAST_STRIPE = 16.0  # a squared Mahalanobis distance
+LEAST_STRIPE = 40.0  # a squared Mahalanobis distance; fainter stripes do less harm than their correction
 CONSISTENT = 0.85  # of the samples
 STILL = 0.7  # of the samples; flat, dark ground repeats its values too
 KEPT = 0.8  # of the samples; the rest may be objects or other faults

@@ -73,6 +73,8 @@ def implant(
         ground = engine.spectra(np.array([pixel]))
         block = replace(block, values=block.values.astype(np.result_type(block.values.dtype, np.float32)))
         mixtures = np.where(np.isnan(target), ground, ground + shares[:, None] * (target - ground))
+        if engine.corrections:
+            mixtures = engine.corrections.as_lone_pixels(mixtures)
         scores = []
         for mixture in model.reduce(mixtures) if model.reduce else mixtures:
             block.values[block.core] = mixture

@@ -18,8 +18,10 @@ class RegionSummary:
     spread: Array
 
 
-def summarize(cube: Cube, region: Region, bands: Array) -> RegionSummary:
-    pixels = np.flatnonzero(region.mask(cube.shape) & cube.valid_mask(bands))
+def summarize(cube: Cube, region: Region, bands: Array, valid: Array | None = None) -> RegionSummary:
+    """`valid` is the cube's valid mask for these bands, which many regions can share."""
+    pixels = region.pixels(cube.shape)
+    pixels = pixels[(cube.valid_mask(bands) if valid is None else valid).flat[pixels]]
     mean, spread = np.full((2, cube.shape[2]), np.nan)
     if len(pixels) and len(bands):
         spectra = cube.gather(thinned(pixels, SAMPLE), bands).astype(np.float64)

@@ -41,6 +41,16 @@ class Engine:
     usable: Array  # valid, and neither excluded nor a target
     block_pixels: int | None = None  # overrides each model's own choice
     corrections: Corrections | None = None
+    # These two are set only where regions or a mask limit the search.
+    searched: Array | None = None  # the other valid pixels are only learned from
+    left_out: Array | None = None  # not valid, but with data
+
+    def reported(self, scores: Array) -> Array:
+        """Returns the scores, made read-only, with NaN for the pixels that are not searched."""
+        if self.searched is not None:
+            scores[~self.searched] = np.nan
+        scores.flags.writeable = False
+        return scores
 
     def read(self, window: Window) -> Array:
         """Returns a new (rows, cols, bands) array of the bands in use, as the detector sees them."""
@@ -73,7 +83,9 @@ class Engine:
     def score(self, model: Model, work: Work, watcher: Watcher | None = None) -> Array:
         """float32 (rows, cols), NaN where invalid."""
         scores = np.full(self.valid.shape, np.nan, np.float32)
-        windows = self._windows(model, whole(scores.shape))
+        windows = self._windows(model, whole(scores.shape) if self.searched is None else bounds(self.valid))
+        if self.searched is not None:
+            windows = [_tightened(window, self.valid) for window in windows if self.valid[window].any()]
         watcher = watcher if scores.size > 4 * COARSE_PIXELS else None
         filled = False
         if watcher:
@@ -130,12 +142,17 @@ class Engine:
         if model.reduce is None:
             return self._block(window, model.halo, wanted)
         outer = grown(window, model.halo, self.valid.shape)
+        # A boat on masked water must still stand out from that water, so such a model is shown it.
+        around = False if self.left_out is None else self.left_out[outer]
+        seen = self.valid[outer] | around
         parts = []
         for strip in _cut(strips, outer, BLOCK_PIXELS):
             work.check()
-            parts.append(model.reduce(self._block(strip, 0, wanted).values.reshape(-1, len(self.bands))))
+            spectra = self.read(strip)
+            spectra[~seen[within(strip, outer)]] = 0
+            parts.append(model.reduce(spectra.reshape(-1, len(self.bands))))
         values = np.concatenate(parts).reshape(*extent(outer), -1)
-        return Block(values, self.valid[outer], self.usable[outer], within(window, outer), wanted[window])
+        return Block(values, seen, self.usable[outer] | around, within(window, outer), wanted[window])
 
     def _score_loose(self, model: Model, pixels: Array) -> Array:
         """For models that look at one pixel at a time, any pixels can stand in a row."""

@@ -133,15 +133,14 @@ def apply(
         engine = engine_for(cube, regions, source.method, work.part(0.5, 0.6), reused=source.engine)
         if not engine.valid.any():
             raise InputError(f"No pixel of {cube.name} has data in all of the model's bands; refit on it.")
-        scores = engine.score(model.scorer, work.part(0.6, 1), watcher)
-    scores.flags.writeable = False
+        scores = engine.reported(engine.score(model.scorer, work.part(0.6, 1), watcher))
     return replace(
         source,
         engine=engine,
         recipe=model.recipe.changed(setup=setup, fitted_on=own),
         scores=scores,
         fit_notes=(f"The model and the threshold are those of {own.scene.name}.", *source.fit_notes),
-        ranked=np.sort(scores[engine.valid]),
+        ranked=_ranked(scores),
         held_out=None,
         source=source,
     )
@@ -186,7 +185,6 @@ def _score_own_scene(model: FittedModel, work: Work, watcher: Watcher | None) ->
     else:
         assert method.local_tile
         scores = score_locally(model.detector, training, model.reference, method.local_tile, scoring, watcher)
-    scores.flags.writeable = False
     notes = model.detector.target_notes() + (scorer.notes if scorer else ())
     held_out = scores.ravel()[model.reference] if model.recipe.setup.has("background") else None
     if model.cross_fit and len(crossed := model.cross_fit.held_out_scores(work.part(0.8, 0.99))):
@@ -197,6 +195,8 @@ def _score_own_scene(model: FittedModel, work: Work, watcher: Watcher | None) ->
     learnt = diagnostics.training_pixels
     if learnt is None:
         learnt = training.background_pixels.pixels
+    farthest = float(scores.ravel()[learnt].max())
+    scores = training.engine.reported(scores)
     given = {name: value for name, value in method.detector if method.detector.uses(name)}
     return Result(
         engine=training.engine,
@@ -205,12 +205,16 @@ def _score_own_scene(model: FittedModel, work: Work, watcher: Watcher | None) ->
         settings=given | dict(scorer.settings if scorer else {}),
         diagnostics=diagnostics,
         fit_notes=notes,
-        ranked=np.sort(scores[training.engine.valid]),
+        ranked=_ranked(scores),
         held_out=None if held_out is None else independent(held_out),
-        farthest=float(scores.ravel()[learnt].max()),
+        farthest=farthest,
         model=scorer,
         labeller=model.detector.labeller(replace(training, work=work.part(0.99, 0.99))),
     )
+
+
+def _ranked(scores: Array) -> Array:
+    return np.sort(scores[~np.isnan(scores)])
 
 
 def _check_bands(source: Result, cube: Cube) -> None:

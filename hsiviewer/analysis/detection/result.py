@@ -16,10 +16,12 @@ from hsiviewer.algorithms.objects import Objects, connected_objects
 from hsiviewer.algorithms.thresholds import ObjectScale, Threshold
 from hsiviewer.analysis.detection.detections import Detection, Detections
 from hsiviewer.analysis.detection.engine import Engine
+from hsiviewer.analysis.detection.notes import area_note, sensor_note
 from hsiviewer.analysis.detection.segmentation import Segmentation, complete
 from hsiviewer.analysis.recipe.method import Method, threshold_fields
 from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.analysis.recipe.setup import SceneSetup
+from hsiviewer.analysis.sensor.description import summary_of
 from hsiviewer.errors import InputError
 from hsiviewer.formats.interop.data_arrays import to_dataset
 from hsiviewer.imaging.cube import Cube
@@ -263,7 +265,18 @@ class Result(Pictured):
 
     @property
     def notes(self) -> list[str]:
-        return [*self.fit_notes, *filter(None, [self.rule_threshold.note])]
+        later = area_note(self.engine, self.recipe), self.sensor_note, self.rule_threshold.note
+        return [*self.fit_notes, *filter(None, later)]
+
+    @property
+    def sensor_corrections(self) -> dict[str, Any] | None:
+        """What the run set aside as faults of the sensor, or None if the corrections were off."""
+        return self.engine.corrections and summary_of(self.engine.corrections)
+
+    @cached_property
+    def sensor_note(self) -> str:
+        """Says what was corrected, or offers the corrections if they were off and the list holds faults."""
+        return sensor_note(self.engine, self.detections)
 
     @property
     def band_weights(self) -> Array | None:
@@ -327,6 +340,7 @@ class Result(Pictured):
             "detections": len(self.detections),
             "best_unlisted": [asdict(each) for each in self.best_unlisted],
             "diagnostics": self.figures(),
+            "sensor_corrections": self.sensor_corrections,
             "band_weights": None if weights is None else weights.tolist(),
             "notes": self.notes,
         }

@@ -38,10 +38,13 @@ def detect(
     *,
     background: Area = None,
     target: Area = None,
+    search: Area = None,
+    ignore: Area = None,
     exclude: Area = None,
     learnt: Area = None,
     spectra: Array | Library | None = None,
     spectra_scale: float | None = None,
+    mask: str | None = None,
     mends: Mends | None = None,
     bands: Iterable[int] | None = None,
     local_tile: int | None = None,
@@ -68,7 +71,9 @@ def detect(
             Spectral Python image.
         detector: A name from DETECTORS, or a Recipe that the other arguments amend. A recipe that was made
             on another scene is adapted to this one, and the result's notes say how.
-        background, target, exclude, learnt: A (rows, cols) mask, a Region, or a list of either.
+        background, target, search, ignore, exclude, learnt: A (rows, cols) mask, a Region, or a list of
+            either. Region says what each role does.
+        mask: Band math that is true for the pixels to leave out, such as "ndvi > 0.4" or "water".
         spectra: What to search for: a Library, or a (bands,) or (n, bands) array. The default detector is
             then `similar`.
         spectra_scale: The factor that brings the spectra to the cube's units, if it should not be found.
@@ -99,6 +104,8 @@ def detect(
     areas: dict[Role, Area] = {
         "background": background,
         "target": target,
+        "search": search,
+        "ignore": ignore,
         "exclude": exclude,
         "learnt": learnt,
     }
@@ -109,6 +116,7 @@ def detect(
         "bands": None if bands is None else list(bands),
         "local_tile": local_tile,
         "seed": seed,
+        "mask": mask,
         "spectra_scale": spectra_scale,
         "sensor_corrections": sensor_corrections,
         "min_pixels": min_pixels,

@@ -34,6 +34,8 @@ def _target_areas(setup: SceneSetup, training: SceneTraining) -> dict[str, Array
     areas: dict[str, Array] = {}
     for region in setup.regions:
         if region.role == "target":
-            inside = np.ravel(region.mask(training.engine.valid.shape))[pixels]
-            areas[unused_name(region.name, areas)] = pixels[inside]
+            own = region.pixels(training.engine.valid.shape)
+            found = pixels[np.searchsorted(pixels, own).clip(max=len(pixels) - 1)]
+            if (found == own).any():
+                areas[unused_name(region.name, areas)] = own[found == own]
     return areas

@@ -9,6 +9,7 @@ from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.memory import Memory
 from hsiviewer.analysis.detection.engine import Engine
 from hsiviewer.analysis.detection.training import NO_PIXELS, PixelSet, SceneTraining
+from hsiviewer.analysis.masks.limits import find_limits
 from hsiviewer.analysis.recipe.method import Method
 from hsiviewer.analysis.recipe.setup import SceneSetup
 from hsiviewer.analysis.sensor.corrections import Corrections
@@ -33,17 +34,22 @@ def engine_for(
         raise InputError(
             f"No chosen band of {cube.name} holds varying data; choose other bands, or another file."
         )
-    valid = cube.valid_mask(bands, work)
+    seen = cube.valid_mask(bands, work)
+    limits = find_limits(cube, seen, regions, method.mask, work)
+    if limits:
+        seen = limits.seen
     corrections: Corrections | None = None
-    if method.corrects_sensor and valid.any():
+    if method.corrects_sensor and seen.any():
         if reused and reused.corrections:
-            corrections = corrections_for_model(cube, reused.corrections, valid, work)
+            corrections = corrections_for_model(cube, reused.corrections, seen, work)
         else:
-            corrections = find_corrections(cube, bands, valid, work)
+            corrections = find_corrections(cube, bands, seen, work)
         bands = corrections.bands
-        valid = corrections.valid
+        seen = corrections.valid
+    valid = seen & ~limits.left_out if limits else seen
     usable = valid & ~covered(regions, "exclude", cube.shape) & ~covered(regions, "target", cube.shape)
-    return Engine(cube, bands, valid, usable, block_pixels, corrections)
+    engine = Engine(cube, bands, valid, usable, block_pixels, corrections)
+    return replace(engine, searched=limits.searched & valid, left_out=seen & ~valid) if limits else engine
 
 
 def reselect(
@@ -56,6 +62,7 @@ def reselect(
         setup.scoring,
         method.scoring["bands"],
         method.corrects_sensor,
+        method.mask,
         method.seed,
         needs,
         block_pixels,
@@ -70,8 +77,9 @@ def select(
     """Returns everything that the detector could learn from. Raises InputError if that is too little."""
     detector = method.detector
     engine = engine_for(cube, setup.regions, method, work, block_pixels)
+    limited = engine.searched is not None
     if setup.has("background"):
-        background = _drawn(setup, "background", engine.usable)
+        background = _drawn(setup, "background", engine.usable, limited)
     else:
         background = PixelSet(np.flatnonzero(engine.usable))
     if len(background) < detector.least_pixels:
@@ -84,29 +92,34 @@ def select(
         if not setup.has("target"):
             instead = ", or give it spectra" if detector.takes_spectra else ""
             raise InputError(f"{detector.title} learns from examples; draw a target region on one{instead}.")
-        target = _drawn(setup, "target", engine.valid & ~covered(setup.regions, "exclude", cube.shape))
-    learnt = _drawn(setup, "learnt", engine.usable) if setup.has("learnt") else NO_PIXELS
+        target = _drawn(
+            setup, "target", engine.valid & ~covered(setup.regions, "exclude", cube.shape), limited
+        )
+    learnt = _drawn(setup, "learnt", engine.usable, limited) if setup.has("learnt") else NO_PIXELS
     return SceneTraining(engine, background, target, method.seed, work, learnt=learnt)
 
 
-def _drawn(setup: SceneSetup, role: Role, allowed: Array) -> PixelSet:
+def _drawn(setup: SceneSetup, role: Role, allowed: Array, limited: bool) -> PixelSet:
     from scipy.ndimage import label
 
-    areas, count = np.zeros(allowed.shape, np.int32), 0
-    masks = [
-        (region, region.mask(allowed.shape) & allowed) for region in setup.regions if region.role == role
-    ]
+    patches = []
+    for region in (region for region in setup.regions if region.role == role):
+        window, mask = region.patch(allowed.shape)
+        patches.append((region, window, mask & allowed[window]))
+    # One region among many may well lie under a mask or an ignored area. Otherwise it is a mistake.
+    empty = [region for region, _, mask in patches if not mask.any()]
+    if len(empty) == len(patches) or (empty and not limited):
+        raise InputError(
+            f"The {role} region '{empty[0].name}' holds no usable pixel; "
+            "move it onto data that is neither excluded nor ignored, or delete it."
+        )
+    areas = np.zeros(allowed.shape, np.int32)
+    count = 0
     # Small regions are numbered last, so that they keep their identity inside large ones.
-    for region, mask in sorted(masks, key=lambda pair: -np.count_nonzero(pair[1])):
-        rows = np.flatnonzero(mask.any(axis=1))
-        if not len(rows):
-            raise InputError(
-                f"The {role} region '{region.name}' holds no usable pixel; "
-                "move it onto data that is not excluded, or delete it."
-            )
-        span = slice(rows[0], rows[-1] + 1)
-        pieces, found = label(mask[span], np.ones((3, 3)))
-        np.copyto(areas[span], pieces + count, where=mask[span])
-        count += found
+    for _, window, mask in sorted(patches, key=lambda patch: -np.count_nonzero(patch[2])):
+        if mask.any():
+            pieces, found = label(mask, np.ones((3, 3)))
+            np.copyto(areas[window], pieces + count, where=mask)
+            count += found
     pixels = np.flatnonzero(areas)
     return PixelSet(pixels, areas.ravel()[pixels])

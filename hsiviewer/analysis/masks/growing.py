@@ -8,6 +8,7 @@ from hsiviewer.algorithms.arrays import Array, centred, squared_norms
 from hsiviewer.errors import InputError
 from hsiviewer.imaging.blocks import Window, grown, within
 from hsiviewer.imaging.cube import Cube
+from hsiviewer.imaging.region import cropped
 from hsiviewer.imaging.shapes import Pixels
 from hsiviewer.work import Work
 
@@ -79,13 +80,6 @@ def grow_object(cube: Cube, row: int, col: int, bands: Array | None = None) -> P
         if farthest < OBJECT_REACH or not distances[area].any():
             return cropped(area).moved(window[0].start, window[1].start)
         limit = 0.8 * distances[area].max()
-
-
-def cropped(mask: Array) -> Pixels:
-    """Returns the true pixels of a mask, of which there must be one, as a shape no larger than they need."""
-    rows = np.flatnonzero(mask.any(axis=1))
-    cols = np.flatnonzero(mask.any(axis=0))
-    return Pixels.of(mask[rows[0] : rows[-1] + 1, cols[0] : cols[-1] + 1]).moved(int(rows[0]), int(cols[0]))
 
 
 def _tile(top: int, left: int, cube: Cube) -> Window:

@@ -52,6 +52,8 @@ def adapt(recipe: Recipe, cube: Cube, *, among_many: bool = False) -> tuple[Reci
         notes.append("The recipe does not name the scene that its areas belong to, so they were left out.")
         setup = SceneSetup(mends=setup.mends.model_copy(update={"masked": None}))
     adapted = recipe.changed(setup=setup)
+    if recipe.setup.has("search") and not setup.has("search"):
+        notes.append("None of the areas to search lies on this scene, so all of it is searched.")
     if recipe.fitted_on:  # the method belongs to the scene of the model
         return adapted, notes
     method = _with_matching_bands(recipe.method, setup.corrected(cube), among_many, notes)
@@ -159,7 +161,7 @@ def _regions(regions: Sequence[Region], scene: Scene, cube: Cube, notes: list[st
     ]
     # A flight line fills little of its grid, and a region on the fill would stop the run.
     valid = cube.valid_mask()
-    kept = [region for region in placed if valid[region.mask(cube.shape)].any()]
+    kept = [region for region in placed if valid.flat[region.pixels(cube.shape)].any()]
     drawn, left = covered(regions, "background", scene.shape), covered(kept, "background", cube.shape) & valid
     if left.sum() < min(drawn.sum() / 2, AMPLE_BACKGROUND):  # a sliver would make a poor model
         kept = [region for region in kept if region.role != "background"]

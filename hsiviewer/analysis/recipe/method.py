@@ -8,6 +8,7 @@ from pydantic import Field, field_serializer, field_validator, model_validator
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.detectors import DEFAULT_DETECTOR, DETECTORS, Detector, make_detector
 from hsiviewer.algorithms.thresholds import LOCAL_RULE, USUAL_SENSITIVITY, ObjectRule
+from hsiviewer.analysis.masks.expression import parse_condition
 from hsiviewer.analysis.recipe.bands import Bands
 from hsiviewer.analysis.recipe.spectra import Spectra
 from hsiviewer.analysis.recipe.versioned import Frozen
@@ -57,6 +58,7 @@ class Method(Listing):
     bands: Bands | None = None  # None is all good bands
     local_tile: Annotated[int, Field(ge=8)] | None = None  # pixels; None trains once for the whole scene
     seed: Annotated[int, Field(ge=0)] = 0
+    mask: str | None = None  # band math that is true for the pixels to leave out
     sensor_corrections: bool | None = None  # None leaves the choice to the detector
     spectra: Spectra | None = None  # what a search looks for; None is the scene's target regions
     spectra_scale: Annotated[float, Field(gt=0)] | None = None  # to the cube's units; None finds it
@@ -84,6 +86,17 @@ class Method(Listing):
     @field_serializer("detector")
     def _with_name(self, detector: Detector) -> dict[str, Any]:
         return {"name": detector.name, **detector.model_dump()}
+
+    @field_validator("mask", mode="plain")
+    @classmethod
+    def _as_condition(cls, text: Any) -> str | None:
+        if not isinstance(text, str | None):
+            raise ValueError(
+                "A mask is band math, such as 'ndvi > 0.4'; give an array as the area to ignore."
+            )
+        if text:
+            parse_condition(text)
+        return text or None
 
     @field_validator("bands", mode="before")
     @classmethod

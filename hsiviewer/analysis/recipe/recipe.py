@@ -54,7 +54,9 @@ class Recipe(Versioned):
             return self.changed(detector=detector)
         local_tile = self.method.local_tile if detector.trained else None
         spectra = self.method.spectra if detector.takes_spectra else None
-        recipe = self.changed(detector=detector, local_tile=local_tile, spectra=spectra)
+        recipe = self.changed(
+            detector=detector, local_tile=local_tile, sensor_corrections=None, spectra=spectra
+        )
         suits = recipe.resolved_rule in set(recipe.rules) - {"manual"}
         return recipe if suits else recipe.changed(rule="objects")
 

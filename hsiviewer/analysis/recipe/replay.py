@@ -51,7 +51,10 @@ def as_command(result: Result, recipe_file: Path) -> str:
         ]
         flags += [] if recipe.setup.mends.no_data is None else [("no_data", recipe.setup.mends.no_data)]
     for name, value in [*flags, ("out", OUT)]:
-        words += [flag(name), "auto" if value is None else str(value)]
+        if name == "sensor_corrections":
+            words.append(flag(name if value else f"no_{name}"))
+        else:
+            words += [flag(name), "auto" if value is None else str(value)]
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 

@@ -4,13 +4,14 @@ import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.analysis.detection.result import Result
-from hsiviewer.imaging.blocks import grown
+from hsiviewer.imaging.blocks import Window, grown
 
 ARTEFACTS = {
     "One-band spike": "Nearly all of the difference is in one band, as from a faulty detector element.",
     "Stripe": "High scores run along this whole row or column, as from a miscalibrated detector element.",
     "Saturation": "Several bands sit at one highest value, so the sensor was probably overloaded.",
     "Swath edge": "It touches the edge of the data, where resampling and stray light distort spectra.",
+    "Corrected": "The sensor had a fault at this pixel, which was corrected before it was scored.",
 }
 STRIPE_LENGTH = 20  # pixels on either side
 SATURATED_BANDS = 3
@@ -20,13 +21,21 @@ def artefacts(result: Result, row: int, col: int, excess: Array) -> list[str]:
     """Keys of ARTEFACTS. `excess` is the pixel's departure from the background in each band in use."""
     pixel = slice(row, row + 1), slice(col, col + 1)
     near = grown(pixel, 1, result.scores.shape)
+    corrections = result.engine.corrections
     found = (
         len(excess) > 4 and np.abs(excess).max() > 8 and np.square(excess).max() > 0.7 * excess @ excess,
         _striped(result, result.scores, row, col) or _striped(result, result.scores.T, col, row),
         _saturated(result.cube.stored(pixel)[0, 0, result.bands]),
-        np.count_nonzero(~np.isnan(result.scores[near])) < 9,
+        np.count_nonzero(~np.isnan(result.scores[near])) < 9 and not _is_cut_off(result, near),
+        corrections is not None and corrections.touched[row, col],
     )
     return [name for name, applies in zip(ARTEFACTS, found, strict=True) if applies]
+
+
+def _is_cut_off(result: Result, near: Window) -> bool:
+    """Says whether the scores end here only because of a mask or a region."""
+    limited = result.engine.searched is not None
+    return limited and np.count_nonzero(result.cube.valid_mask(result.bands)[near]) == 9
 
 
 def _striped(result: Result, scores: Array, along: int, line: int) -> bool:

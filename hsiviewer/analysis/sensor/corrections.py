@@ -75,7 +75,7 @@ class Corrections:
     @cached_property
     def wrong_counts(self) -> Array:
         """The number of wrong samples in each of `pixels`."""
-        return np.asarray(np.bitwise_count(self.wrong).sum(axis=1, dtype=int))
+        return np.asarray(np.bitwise_count(self.wrong).sum(axis=1, dtype=int).clip(max=len(self.bands)))
 
     @cached_property
     def gaps(self) -> Array:

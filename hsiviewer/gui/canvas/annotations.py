@@ -23,6 +23,8 @@ MOST_MARKERS = 1500
 ROLE_LINES = {
     "background": Qt.PenStyle.SolidLine,
     "target": Qt.PenStyle.SolidLine,
+    "search": Qt.PenStyle.DashDotLine,
+    "ignore": Qt.PenStyle.DashLine,
     "exclude": Qt.PenStyle.DashLine,
     "learnt": Qt.PenStyle.DotLine,
 }

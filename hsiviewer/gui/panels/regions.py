@@ -1,16 +1,14 @@
 """The list of regions: their names, colours, roles and sizes."""
 
-from typing import get_args
-
 from PyQt6.QtCore import QSignalBlocker, Qt
 from PyQt6.QtGui import QColor
 from PyQt6.QtWidgets import QColorDialog, QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from hsiviewer.gui.state.workspace import Workspace
 from hsiviewer.gui.widgets.controls import MARGIN, Choice, button, column, label, named, row
-from hsiviewer.imaging.region import Role
+from hsiviewer.imaging.region import ROLES as ROLE_TEXTS
 
-ROLES = {role: role.capitalize() for role in get_args(Role)}
+ROLES = {role: text.label for role, text in ROLE_TEXTS.items()}
 ROLE_TIP = (
     "Background is what normal looks like. Targets are examples for the SVM. "
     "Excluded ground is never learnt from. "

@@ -216,8 +216,9 @@ class Display(QObject):
             return
 
         def work_out(work: Work, _: Post) -> dict[object, RegionSummary]:
+            valid = cube.valid_mask(bands)
             found = work.map(
-                lambda region: known.get(region.shapes) or summarize(cube, region, bands), regions
+                lambda region: known.get(region.shapes) or summarize(cube, region, bands, valid), regions
             )
             return {region.shapes: summary for region, summary in zip(regions, found, strict=True)}
 
