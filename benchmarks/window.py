@@ -128,7 +128,7 @@ def through_window(file, scratch, timed):
     step("pan and zoom in a run", partial(_roam, analyst, partial(run, "kernel-mean")))
     step("threshold", partial(document.set, rate=2e-3), lambda: True)
     step("grouping", partial(document.set, rate=3e-3))
-    step("why", partial(analyst.window.detections.table.step, 1))
+    step("why", partial(analyst.reviewer.step, 1))
     for name, kind in hsiviewer.EXPORTS.items():
         if kind.applies(document.cube):
             step(f"export {name}", partial(workspace.files.export, scratch / name, [name], legend=False))

@@ -28,6 +28,7 @@ class Analyst:
             self.workspace.display,
             self.workspace.runner,
         )
+        self.reviewer = self.workspace.reviewer
         self.window = MainWindow(self.workspace)
         self.canvas = self.window.canvas
         self.window.showNormal()
@@ -54,8 +55,19 @@ class Analyst:
         if isinstance(target, tuple):
             QTest.mouseClick(self.canvas.viewport(), button, modifier, self.at(*target))
         else:
+            self.reveal(target)
             assert target.isVisible() and target.isEnabled()
             QTest.mouseClick(target, button, modifier, QPoint(8, target.height() // 2))
+
+    def reveal(self, control):
+        """Turn to the side panel that holds a control, or unfold the detector's settings."""
+        window = self.window
+        for title, dock in window.docks.by_title.items():
+            if dock.isAncestorOf(control):
+                window.docks.reveal(title)
+        if window.detector.settings.isAncestorOf(control):
+            window.detector.disclose.setChecked(True)
+        QApplication.processEvents()
 
     def drag(self, *pixels, **options):
         self.drag_on(self.canvas, *(self.at(*pixel) for pixel in pixels), **options)
@@ -123,22 +135,24 @@ class Analyst:
             self.click(self.dialog.kinds[kind])
         self.finish(self.dialog.start)
 
-    def visit(self, row, col):
-        """Click the detection that holds this pixel, in the table."""
-        table, rank = self.window.detections.table, self.rank(row, col)
-        assert rank
-        self.press("Ctrl+2")
-        index = table.rows.index(list(table.rows.order).index(rank - 1), 1)
-        table.scrollTo(index)
-        QTest.mouseClick(table.viewport(), LEFT, NONE, table.visualRect(index).center())
+    def visit(self, row, col, modifier=NONE, button=LEFT):
+        """Click the chip of the object that holds this pixel."""
+        gallery = self.window.review.gallery
+        position = list(self.reviewer.lineup.shown).index(self.reviewer.item_at(row, col))
+        gallery.reveal(position)
+        QTest.mouseClick(gallery.viewport(), button, modifier, gallery.card(position).center().toPoint())
         self.settle()
 
     def rank(self, row, col):
-        return int(self.workspace.reviewer.ranks[row, col])
+        """Of the listed object that holds this pixel, or 0."""
+        return int(self.runner.lister.detections.rank_image()[row, col])
 
     def cell(self, pixel, name):
-        rows = self.window.detections.table.rows
-        return rows.index(list(rows.order).index(self.rank(*pixel) - 1), rows.names.index(name)).data()
+        """The table's text for the object that holds this pixel, under a heading such as "verdict"."""
+        rows = self.window.review.table.rows
+        headings = [rows.headerData(i, Qt.Orientation.Horizontal).lower() for i in range(rows.columnCount())]
+        position = list(self.reviewer.lineup.shown).index(self.reviewer.item_at(*pixel))
+        return rows.index(position, headings.index(name)).data()
 
     def note(self, text):
         self.press("N")

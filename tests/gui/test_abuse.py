@@ -173,7 +173,7 @@ def test_a_hostile_cube_shows_and_either_runs_or_says_why_not(launch, tmp_path, 
     if name in ("one pixel", "all no-data", "constant"):
         assert analyst.runner.result is None and ";" in analyst.window.detector.notice.text()
         return
-    analyst.window.detections.table.step(1)
+    analyst.reviewer.step(1)
     analyst.workspace.files.export(tmp_path / "out", ["scores", "overlay", "spectra", "report"], legend=True)
     analyst.settle()
     assert analyst.workspace.reviewer.explanation and (tmp_path / "out/report.html").exists()

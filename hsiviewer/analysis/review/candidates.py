@@ -1,8 +1,9 @@
 """The objects of one scene that an analyst may be shown, and how findings lie on them."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from hsiviewer.imaging.shapes import Pixels
 from hsiviewer.work import Work
 
 MOST_DESCRIBED = 2000  # weaker candidates keep the order of their scores
+REMEMBERED_OUTLINES = 4000
 PEAK_DRIFT = 2  # pixels by which another detector may move an object's peak
 
 
@@ -68,10 +70,10 @@ class Candidates:
         several candidates, when a higher threshold has parted its object.
         """
         contacts = [self._contacts_of(review) for review in reviews]
-        shares: Counter[int] = Counter()
+        shares: defaultdict[int, float] = defaultdict(float)
         for found in contacts:
             for contact in found:
-                shares[contact.candidate] += 1 if contact.same_object else contact.share  # type: ignore[assignment]
+                shares[contact.candidate] += 1 if contact.same_object else contact.share
         covered = {candidate for candidate, share in shares.items() if share >= 0.5}
         hosts = [next((c.candidate for c in found if c.candidate in covered), -1) for found in contacts]
         return Match(np.array(hosts, int), np.array(sorted(covered), int))
@@ -87,7 +89,7 @@ class Candidates:
 
     def peak_of(self, review: Review, host: int) -> float:
         """Returns a finding's score in this run, or NaN if it is not known."""
-        scores = self.describer and self.describer.scores
+        scores = self.describer.scores if self.describer else None
         if scores is not None and review.row < scores.shape[0] and review.col < scores.shape[1]:
             return float(scores[review.row, review.col])
         return float(self.columns["peak"][host]) if host >= 0 else np.nan
@@ -121,6 +123,13 @@ class Candidates:
         return sorted(contacts, key=lambda contact: not contact.under_peak)
 
 
+def no_candidates() -> Candidates:
+    """Returns those of a scene that has not been scored."""
+    columns: dict[str, Array] = dict.fromkeys(("rank", "row", "col", "peak", "pixels"), np.empty(0, int))
+    outlines: list[Pixels] = []
+    return Candidates(columns, 0, outlines.__getitem__, np.empty(0), np.empty((0, 0)), "")
+
+
 def candidates_of(result: Result, most: int | None = None, work: Work | None = None) -> Candidates:
     """Returns a result's candidates, or only the `most` strongest, with their descriptors."""
     return undescribed(result, Describer(result), most).described(work)
@@ -133,7 +142,7 @@ def undescribed(result: Result, describer: Describer, most: int | None = None) -
     return Candidates(
         columns=columns,
         listed=min(len(result.detections), len(columns["rank"])),
-        outline=found.outline,
+        outline=lru_cache(REMEMBERED_OUTLINES)(found.outline),
         strength=_strength(result, columns["peak"]),
         descriptors=np.zeros((0, result.cube.shape[2]), np.float32),
         sensor=sensor_of(result.cube),

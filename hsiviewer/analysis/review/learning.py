@@ -59,20 +59,19 @@ def _kernel(first: Array, second: Array) -> Array:
 
 def descriptor_of(candidates: Candidates, review: Review, host: int) -> Array | None:
     """Returns the descriptor of a finding, or None if it has none and its scene is not at hand."""
-    if candidates.describer:
+    if candidates.describer and len(candidates.descriptors):
         return np.asarray(candidates.describer(np.array([review.row]), np.array([review.col]))[0])
     return candidates.descriptors[host] if 0 <= host < len(candidates.descriptors) else None
 
 
 def materials(descriptors: Array) -> Array:
     """Returns, for each descriptor, the index of the first of its group. Each is close to that first one."""
+    alike = descriptors @ descriptors.T >= SAME_MATERIAL
+    np.fill_diagonal(alike, True)
     firsts = np.full(len(descriptors), -1)
-    left = np.arange(len(descriptors))
-    while len(left):
-        alike = descriptors[left] @ descriptors[left[0]] >= SAME_MATERIAL
-        alike[0] = True
-        firsts[left[alike]] = left[0]
-        left = left[~alike]
+    for index in range(len(firsts)):
+        if firsts[index] < 0:
+            firsts[alike[index] & (firsts < 0)] = index
     return firsts
 
 
@@ -110,4 +109,4 @@ def next_to_review(result: Result, reviews: Sequence[Review] = ()) -> Detection 
     priority[: len(candidates.descriptors)] += Learner(candidates.descriptors).bonus(examples)
     priority[covered] = -np.inf
     best = priority.argmax()
-    return Detection(**{name: values[best].item() for name, values in candidates.columns.items()})
+    return Detection(**{name: values.item(best) for name, values in candidates.columns.items()})

@@ -59,6 +59,8 @@ def join(
     hosts, covered = candidates.match(reviews)
     plain = np.setdiff1d(np.arange(candidates.listed), covered, assume_unique=True)
     judged = finding_columns(candidates, reviews, hosts)
+    if "material" in candidates.columns:
+        judged["material"] = np.append(candidates.columns["material"], "")[hosts]
     if georeference:
         judged |= _map_columns(judged, georeference, list(candidates.columns))
     detected = {name: values[plain] for name, values in candidates.columns.items() if name in judged}
@@ -96,6 +98,6 @@ def _map_columns(columns: dict[str, Array], georeference: Georeference, names: l
     x, y = georeference.position(rows, cols)
     longitude, latitude = georeference.longitude_latitude(rows, cols) or np.full((2, len(rows)), np.nan)
     placed = {"x": x, "y": y, "longitude": longitude, "latitude": latitude}
-    found = {name: np.round(values, 8) for name, values in placed.items()}
+    found: dict[str, Array] = {name: np.round(values, 8) for name, values in placed.items()}
     found["area_m2"] = (columns["pixels"] * (georeference.pixel_area or np.nan)).round(6)
     return {name: found[name] for name in names if name in found}

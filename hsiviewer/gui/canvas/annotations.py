@@ -108,13 +108,12 @@ class Annotations:
         if marks.circles and detections:
             found = detections.columns
             small = np.sqrt(found["pixels"]) * zoom < 10
-            reviews = self._reviewer.reviews if detections is self._reviewer.detections else {}
+            objects = self._reviewer.marks(self._display.view, MOST_MARKERS)
             for verdict, name in VERDICT_COLOURS.items():
-                judged = np.array(
-                    [rank - 1 for rank, review in reviews.items() if review.verdict == verdict], int
+                judged = np.array([(o.row, o.col) for o in objects if o.verdict == verdict], int).reshape(
+                    -1, 2
                 )
-                mark(on_screen(found["row"][judged], found["col"][judged], MOST_MARKERS), QColor(name), 9)
-                small[judged] = False
+                mark(on_screen(judged[:, 0], judged[:, 1], MOST_MARKERS), QColor(name), 9)
             colour = QColor(*palette(self._display.style.colour_map)[-1].tolist())
             circles = on_screen(found["row"][small], found["col"][small], MOST_CIRCLES)
             mark(circles[:BOLD_CIRCLES], colour, 9)

@@ -1,12 +1,14 @@
 """One small object for each thing that the mouse can do on the image. Points are (row, col)."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, ClassVar
 
 import shapely
-from PyQt6.QtCore import Qt
+from PyQt6.QtCore import QObject, Qt, pyqtSignal
+from PyQt6.QtGui import QGuiApplication
 
 from hsiviewer.gui.state.display import Display
 from hsiviewer.gui.state.document import Document
@@ -16,12 +18,18 @@ from hsiviewer.imaging.shapes import Ellipse, Point, Polygon, Rectangle, Shape, 
 REACH = 7  # screen pixels within which a handle is hit, or a click is not a drag
 
 
-@dataclass
-class Pen:
-    """What the drawing tools share."""
+class Pen(QObject):
+    """What the tools share, and how they report what is done to objects."""
 
-    role: Role = "background"
-    width: int = 7
+    picked = pyqtSignal(tuple, bool)  # a clicked point, and whether Ctrl was held
+    object_added = pyqtSignal(int, int)  # a row and a col
+    outline_drawn = pyqtSignal(object)  # a Shape
+    cut_drawn = pyqtSignal(list)  # two points
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.role: Role = "background"
+        self.width = 7
 
 
 @dataclass(frozen=True)
@@ -136,11 +144,18 @@ class Select(Tool):
         cube, (row, col) = self._document.cube, map(math.floor, at.point)
         if cube and 0 <= row < cube.shape[0] and 0 <= col < cube.shape[1]:
             self._display.probe(row, col, pin=at.shift)
-        under = [index for index, region in enumerate(self._document.regions) if _holds(region, at.point)]
-        self._document.select(under[-1] if under else None)
+            self._pen.picked.emit(
+                at.point, Qt.KeyboardModifier.ControlModifier in QGuiApplication.keyboardModifiers()
+            )
+        self._document.select(region_at(self._document.regions, at.point))
 
     def sketch(self) -> Any:
         return self._changed.outline() if self.busy and self._changed else None
+
+
+def region_at(regions: Sequence[Region], point: Point) -> int | None:
+    """Returns the index of the topmost region that holds a point."""
+    return max((index for index, region in enumerate(regions) if _holds(region, point)), default=None)
 
 
 def _holds(region: Region, point: Point) -> bool:

@@ -1,82 +1,123 @@
-"""Where the panels sit. On a small screen they share their places as tabs, and scroll."""
+"""Where the panels sit. Those on the left share their place as tabs, and scroll."""
 
-from itertools import chain, pairwise
+from itertools import pairwise
 
-from PyQt6.QtCore import QByteArray, QSettings, QSize, Qt
-from PyQt6.QtWidgets import QDockWidget, QMainWindow, QTabWidget, QWidget
+from PyQt6.QtCore import QByteArray, QSettings, Qt
+from PyQt6.QtWidgets import QDockWidget, QMainWindow, QScrollBar, QTabWidget, QWidget
 
 from hsiviewer.gui.widgets.controls import scrolling
 
 Area = Qt.DockWidgetArea
 Feature = QDockWidget.DockWidgetFeature
-LAYOUT_VERSION = 2  # a saved arrangement of other panels is ignored
-ROOM_NEEDED = QSize(80, 49)  # in lines of text, for all panels at once
+LAYOUT_VERSION = 3  # a saved arrangement of other panels is ignored
+# Lengths are in lines of text.
+TALL = 60  # a window with room for Display above the other panels on the left
+LOW = 42  # a window in which the review and the lower tabs must scroll too
+LEFT_WIDTH = 18
+LEAST_REVIEW_WIDTH = 30
+REVIEW_SHARE = 0.33  # of the window's width
+SCENES = "Scenes"
+DISPLAY = "Display"
 
 
 class Docks:
+    """The review has the whole right side. Scenes, which only a campaign needs, sits above the left tabs."""
+
     def __init__(
         self, window: QMainWindow, settings: QSettings, areas: dict[Area, dict[str, QWidget]]
     ) -> None:
-        self._window, self._settings = window, settings
+        self._window = window
+        self._settings = settings
         self.by_title: dict[str, QDockWidget] = {}
-        self._narrow = self._low = False
+        self._withheld: set[str] = set()
+        self._tall = False
+        self._shown = False
         window.setCorner(Qt.Corner.BottomRightCorner, Area.RightDockWidgetArea)
         window.setTabPosition(Area.AllDockWidgetAreas, QTabWidget.TabPosition.North)
         for area, panels in areas.items():
             for title, widget in panels.items():
                 dock = self.by_title[title] = QDockWidget(title)
                 dock.setObjectName(title)
-                dock.setWidget(widget)
+                dock.setWidget(scrolling(widget) if area == Area.LeftDockWidgetArea else widget)
                 dock.setFeatures(Feature.DockWidgetMovable | Feature.DockWidgetClosable)
                 window.addDockWidget(area, dock)
         self._left, self._right, self._bottom = (
-            [self.by_title[t] for t in panels] for panels in areas.values()
+            [self.by_title[title] for title in panels] for panels in areas.values()
         )
+        self._left_panels = list(areas[Area.LeftDockWidgetArea].values())
         self._usual = window.saveState()
         for dock in self.by_title.values():
             dock.hide()
 
     @property
     def _setting(self) -> str:
-        return "layout" + "-low" * self._low + "-narrow" * self._narrow
+        return "layout" + "-tall" * self._tall
 
     @property
-    def _tabbed(self) -> list[list[QDockWidget]]:
-        return [self._left] * self._low + [self._right] * self._narrow
+    def _tabbed(self) -> list[QDockWidget]:
+        apart = (SCENES, DISPLAY) if self._tall else (SCENES,)
+        tabbed = [dock for dock in self._left if dock.objectName() not in apart]
+        return tabbed if len(tabbed) > 1 else []
+
+    def offer(self, title: str, wanted: bool) -> None:
+        """Shows a panel when it becomes useful, and hides it when it no longer is."""
+        if wanted == (title in self._withheld):
+            self._withheld ^= {title}
+            self.by_title[title].setVisible(wanted and self._shown)
+            self._share_left_side()
+
+    def reveal(self, title: str) -> None:
+        """Shows a panel, in front of those that share its place."""
+        self.by_title[title].show()
+        self.by_title[title].raise_()
 
     def show(self) -> None:
         """For the first scene, as they were last left in a window of about this size."""
         window = self._window
-        needed = ROOM_NEEDED * window.fontMetrics().height()
-        self._narrow = window.width() < needed.width()
-        self._low = self._narrow or window.height() < needed.height()
-        for dock in self.by_title.values() if self._low else ():
+        lines = window.height() / window.fontMetrics().height()
+        self._tall = lines >= TALL
+        self._shown = True
+        for dock in (*self._right, *self._bottom) if lines < LOW else ():
             dock.setWidget(scrolling(dock.widget()))
-        for dock in chain(self._bottom, *self._tabbed):
-            dock.setTitleBarWidget(QWidget())  # tabs are its title
+        for dock in (*self._right, *self._bottom, *self._tabbed):
+            dock.setTitleBarWidget(QWidget())  # its tabs or its first row are its title
         if not window.restoreState(self._settings.value(self._setting, QByteArray()), LAYOUT_VERSION):
             self.reset()
+        if SCENES in self.by_title:
+            self.by_title[SCENES].setVisible(SCENES not in self._withheld)
 
     def save(self) -> None:
         self._settings.setValue(self._setting, self._window.saveState(LAYOUT_VERSION))
 
     def reset(self) -> None:
-        window, unit, height = self._window, self._window.fontMetrics().height(), self._window.height()
+        window = self._window
+        line = window.fontMetrics().height()
         window.restoreState(self._usual)
-        for dock in self.by_title.values():
-            dock.show()
-        for side in self._tabbed:
-            for first, second in pairwise(side):
-                window.tabifyDockWidget(first, second)
-            side[0].raise_()
-        if self._narrow:
-            window.setCorner(Qt.Corner.BottomRightCorner, Area.BottomDockWidgetArea)
-        across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
-        window.resizeDocks(
-            [self._left[0], self._right[0]],
-            [min(22 * unit, window.width() // 3)] * 2 if self._low else [18 * unit, 23 * unit],
-            across,
+        for title, dock in self.by_title.items():
+            dock.setVisible(title not in self._withheld)
+        for first, second in pairwise(self._tabbed):
+            window.tabifyDockWidget(first, second)
+        for dock in self._tabbed[:1]:
+            dock.raise_()
+        left = min(max(LEFT_WIDTH * line, self._left_needs()), 3 * window.width() // 10)
+        right = min(
+            max(LEAST_REVIEW_WIDTH * line, int(REVIEW_SHARE * window.width())), 2 * window.width() // 5
         )
-        window.resizeDocks(self._bottom, [min(max(15 * unit, 27 * height // 100), height // 3)], down)
-        if not self._narrow:
-            window.resizeDocks(self._right, [62 * height // 100, 38 * height // 100], down)
+        front = (self._tabbed or self._left)[0]
+        window.resizeDocks([front, self._right[0]], [left, right], Qt.Orientation.Horizontal)
+        lower = min(max(14 * line, window.height() // 4), window.height() // 3)
+        window.resizeDocks(self._bottom, [lower], Qt.Orientation.Vertical)
+        self._share_left_side()
+
+    def _left_needs(self) -> int:
+        """Returns the width in which none of the panels on the left scrolls sideways."""
+        widths = [panel.minimumSizeHint().width() for panel in self._left_panels]
+        return max(widths) + QScrollBar().sizeHint().width()
+
+    def _share_left_side(self) -> None:
+        line = self._window.fontMetrics().height()
+        heights = {SCENES: 13 * line, DISPLAY: 23 * line}
+        apart = [dock for dock in self._left if dock not in self._tabbed and dock.objectName() in heights]
+        self._window.resizeDocks(
+            apart, [heights[dock.objectName()] for dock in apart], Qt.Orientation.Vertical
+        )

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PyQt6.QtCore import QObject, Qt
+from PyQt6.QtCore import QObject
 from PyQt6.QtGui import QActionGroup
 from PyQt6.QtWidgets import QMenu
 
@@ -238,29 +238,9 @@ class Menus(QObject):
         add(menu, "Load Truth…", self._choosers.load_truth, when=self._has_scene)
 
     def _review(self, menu: QMenu) -> None:
-        panel, reviewer = self._window.detections, self._workspace.reviewer
-        for text, key, rows in (("Next Detection", "Down", 1), ("Previous Detection", "Up", -1)):
-            action = self._add(
-                menu, text, partial(panel.table.step, rows), key, when=lambda: reviewer.detections
-            )
-            action.setShortcutContext(
-                Qt.ShortcutContext.WidgetShortcut
-            )  # lists and sliders need these keys too
-            for canvas in (self._window.canvas, self._window.twin):
-                canvas.addAction(action)
+        self._window.review_menus.fill(menu, self._window.choose_tool)
         menu.addSeparator()
-        add = partial(self._add, menu, when=lambda: reviewer.chosen)
-        add("Confirm", partial(panel.judge, "confirmed"), "G")
-        add("Reject", partial(panel.judge, "rejected"), "B")
-        add("Reject and Learn", partial(panel.judge, "rejected", learn=True), "L")
-        add("Clear Verdict", partial(panel.judge, ""), "U")
-        add("Write a Note", self._write_note, "N")
-        menu.addSeparator()
-        add("Load Spectral Library…", self._choosers.load_library, when=self._has_scene)
-
-    def _write_note(self) -> None:
-        self._window.show_tab(self._window.tabs.indexOf(self._window.review))
-        self._window.detections.edit_note()
+        self._add(menu, "Load Spectral Library…", self._choosers.load_library, when=self._has_scene)
 
     def _help(self, menu: QMenu) -> None:
         self._add(menu, "Shortcuts", lambda: Shortcuts(self._window).open(), "F1")

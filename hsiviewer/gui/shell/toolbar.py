@@ -21,12 +21,18 @@ TOOLS = {
 GROUPS = (
     ["Open", "Save Project", "File Information"],
     list(TOOLS),
+    ["Add a Missed Object"],
     ["Undo", "Redo"],
     ["Fit to Window", "One to One"],
     ["Compare Side by Side"],
     ["Export"],
 )
-CAPTIONS = {"Open": "Open", "Compare Side by Side": "Compare", "Export": "Export"}
+CAPTIONS = {
+    "Open": "Open",
+    "Compare Side by Side": "Compare",
+    "Export": "Export",
+    "Add a Missed Object": "Add object",
+}
 
 
 class Toolbar(QToolBar):

@@ -6,9 +6,9 @@ from PyQt6.QtCore import QByteArray, QSize, Qt
 from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PyQt6.QtWidgets import (
     QDialog,
+    QLayout,
     QMainWindow,
     QSizePolicy,
-    QSplitter,
     QStackedWidget,
     QTabWidget,
     QWidget,
@@ -23,7 +23,6 @@ from hsiviewer.gui.dialogs.choosers import Choosers
 from hsiviewer.gui.dialogs.references import offer_button
 from hsiviewer.gui.dialogs.sweep import SweepDialog
 from hsiviewer.gui.panels.bands import BandsPanel
-from hsiviewer.gui.panels.detections import DetectionsPanel
 from hsiviewer.gui.panels.detector import DetectorPanel
 from hsiviewer.gui.panels.evaluation import EvaluationPanel
 from hsiviewer.gui.panels.model import ModelPanel
@@ -33,30 +32,41 @@ from hsiviewer.gui.panels.runs import RunsPanel
 from hsiviewer.gui.panels.spectrum import SpectrumPanel
 from hsiviewer.gui.panels.threshold import ThresholdPanel
 from hsiviewer.gui.panels.why import WhyPanel
+from hsiviewer.gui.review.menus import ReviewMenus
+from hsiviewer.gui.review.panel import ReviewPanel
 from hsiviewer.gui.shell.commands import Commands
 from hsiviewer.gui.shell.docks import Area, Docks
 from hsiviewer.gui.shell.menus import Menus
 from hsiviewer.gui.shell.preview import Preview
 from hsiviewer.gui.shell.recovery import Recovery
 from hsiviewer.gui.shell.status_bar import StatusBar
+from hsiviewer.gui.shell.text_keys import TextKeys
 from hsiviewer.gui.shell.toolbar import Toolbar
 from hsiviewer.gui.shell.welcome import Welcome
 from hsiviewer.gui.state.workspace import Workspace
-from hsiviewer.gui.widgets.controls import MARGIN, Notice, column, named, pixmap, row
+from hsiviewer.gui.widgets.controls import MARGIN, Notice, column, label, named, pixmap, row
 
-USUAL_SIZE, LEAST_IMAGE = QSize(1600, 960), QSize(200, 140)
+USUAL_SIZE = QSize(1600, 960)
+LEAST_IMAGE = QSize(200, 140)
 
 
 class MainWindow(QMainWindow):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self.workspace, self.choosers, self.commands = workspace, Choosers(self, workspace), Commands(self)
+        self.workspace = workspace
+        self.choosers = Choosers(self, workspace)
+        self.commands = Commands(self)
+        self._led = False
         self._interrupted = False
         self._add_centre()
         self._add_panels()
         self._add_docks()
-        self.toolbar, self.status = Toolbar(self.canvas.pen), StatusBar(workspace)
+        self.toolbar = Toolbar(self.canvas.pen)
+        self.status = StatusBar(workspace)
+        self.review_menus = ReviewMenus(self, workspace, self.commands, self.review, (self.canvas, self.twin))
+        self.review_menus.watch_regions(self.regions.list)
         Menus(self)
+        TextKeys(self)
         self.toolbar.fill(self.commands)
         self.commands.draw_icons()
         self.addToolBar(self.toolbar)
@@ -81,16 +91,19 @@ class MainWindow(QMainWindow):
         workspace.document.opened.connect(self._show_scene)
         workspace.autosave.changed.connect(self._show_title)
         workspace.comparer.changed.connect(self._arrange_runs)
-        workspace.reviewer.listed.connect(self._lead_to_detections)
+        workspace.reviewer.listed.connect(self._offer_keys)
+        workspace.reviewer.explained.connect(self._lead_to_why)
 
     def _add_centre(self) -> None:
-        workspace, pen = self.workspace, Pen()
-        self.canvas, self.twin = Canvas(workspace, pen), Canvas(workspace, pen, twin=True)
-        self.welcome, self.preview, self._scene = Welcome(workspace, self.choosers), Preview(), QWidget()
-        self.banner, self.recovery = (
-            Notice(offer_button(workspace), closable=True),
-            Recovery(workspace, self.choosers.recover),
-        )
+        workspace = self.workspace
+        pen = Pen()
+        self.canvas = Canvas(workspace, pen)
+        self.twin = Canvas(workspace, pen, twin=True)
+        self.welcome = Welcome(workspace, self.choosers)
+        self.preview = Preview()
+        self.banner = Notice(offer_button(workspace), closable=True)
+        self.recovery = Recovery(workspace, self.choosers.recover)
+        self._scene = QWidget()
         self._scene.setLayout(pair := row(self.canvas, self.twin))
         pair.setSpacing(2)
         for canvas in (self.canvas, self.twin):
@@ -100,41 +113,31 @@ class MainWindow(QMainWindow):
         self._pages.setMinimumSize(LEAST_IMAGE)  # or the welcome page would set it
         for page in (self.welcome, self.preview, self._scene):
             self._pages.addWidget(page)
-        centre, layout = QWidget(), column(self.recovery, self.banner, self._pages)
+        layout = column(self.recovery, self.banner, self._pages)
         layout.setSpacing(0)
         layout.setStretchFactor(self._pages, 1)
-        centre.setLayout(layout)
-        self.setCentralWidget(centre)
+        self.setCentralWidget(_widget(layout))
 
     def _add_panels(self) -> None:
         workspace = self.workspace
-        self.bands, self.regions, self.overlay = (
-            BandsPanel(workspace),
-            RegionsPanel(workspace),
-            OverlayPanel(workspace),
-        )
-        self.detector, self.threshold = DetectorPanel(workspace), ThresholdPanel(workspace)
-        self.spectrum, self.model = SpectrumPanel(workspace), ModelPanel(workspace)
-        self.detections, self.why = (
-            DetectionsPanel(workspace),
-            WhyPanel(workspace, self.choosers.load_library),
-        )
-        self.runs, self.evaluation = (
-            RunsPanel(workspace, self.sweep),
-            EvaluationPanel(workspace, self.choosers.load_truth),
-        )
-        self.review = QSplitter()
-        self.review.setContentsMargins(MARGIN, MARGIN, MARGIN, MARGIN)
-        self.review.setHandleWidth(12)
-        for panel in (self.detections, self.why):
-            self.review.addWidget(panel)
-        self.review.setSizes([5800, 4200])
-        self.tabs, self._led = QTabWidget(), False
+        self.bands = BandsPanel(workspace)
+        self.overlay = OverlayPanel(workspace)
+        self.regions = RegionsPanel(workspace)
+        self.detector = DetectorPanel(workspace)
+        self.threshold = ThresholdPanel(workspace)
+        self.review = ReviewPanel(workspace)
+        self.spectrum = SpectrumPanel(workspace)
+        self.why = WhyPanel(workspace, self.choosers.load_library)
+        self.why.setContentsMargins(MARGIN, 4, MARGIN, 4)
+        self.runs = RunsPanel(workspace, self.sweep)
+        self.model = ModelPanel(workspace)
+        self.evaluation = EvaluationPanel(workspace, self.choosers.load_truth)
+        self.tabs = QTabWidget()
         self.tabs.setDocumentMode(True)
         self.tabs.tabBarClicked.connect(self.show_tab)
         for title, page in {
             "Spectrum": self.spectrum,
-            "Detections": self.review,
+            "Why": self.why,
             "Runs": self.runs,
             "Model": self.model,
             "Evaluation": self.evaluation,
@@ -144,13 +147,22 @@ class MainWindow(QMainWindow):
             named(bar, "Lower panels")
 
     def _add_docks(self) -> None:
+        overlay = label("Overlay")
+        overlay.setObjectName("heading")
+        overlay.setIndent(MARGIN)
+        display = column(self.bands, overlay, self.overlay, None)
+        review = column(self.detector, self.threshold, self.review)
+        review.setStretchFactor(self.review, 1)
+        for layout in (display, review):
+            layout.setSpacing(0)
         areas: dict[Area, dict[str, QWidget]] = {
-            Area.LeftDockWidgetArea: {"Bands": self.bands, "Regions": self.regions, "Overlay": self.overlay},
-            Area.RightDockWidgetArea: {"Detector": self.detector, "Threshold": self.threshold},
+            Area.LeftDockWidgetArea: {
+                "Display": _widget(display),
+                "Regions": self.regions,
+            },
+            Area.RightDockWidgetArea: {"Review": _widget(review)},
             Area.BottomDockWidgetArea: {"Lower Tabs": self.tabs},
         }
-        for widget in (self.bands, self.overlay):
-            widget.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self.docks = Docks(self, self.workspace.settings, areas)
 
     def choose_tool(self, kind: type[Tool]) -> None:
@@ -161,8 +173,6 @@ class MainWindow(QMainWindow):
     def show_tab(self, index: int) -> None:
         self.docks.by_title["Lower Tabs"].show()
         self.tabs.setCurrentIndex(index)
-        if self.tabs.currentWidget() is self.review:
-            self.detections.table.setFocus()  # or the review keys would go to the last control used
 
     def sweep(self) -> None:
         result = self.workspace.runner.result
@@ -189,6 +199,8 @@ class MainWindow(QMainWindow):
 
     def _show_scene(self) -> None:
         self._pages.setCurrentWidget(self._scene)
+        if self.workspace.document.switching:
+            return
         self._led = False
         if not self.status.hint.text():  # the first scene
             self.docks.show()
@@ -205,12 +217,17 @@ class MainWindow(QMainWindow):
         comparer = self.workspace.comparer
         self.twin.setVisible(comparer.comparison is not None and comparer.arrangement == "side")
 
-    def _lead_to_detections(self) -> None:
-        """A scene's first run opens the list, unless the analyst has turned to some other tab."""
-        if self.workspace.reviewer.detections is not None and not self._led:
+    def _offer_keys(self) -> None:
+        """After a click on Run, the arrow keys should go to the gallery."""
+        if self.focusWidget() is self.detector.run and len(self.workspace.reviewer.lineup.shown):
+            self.review.focus_view()
+
+    def _lead_to_why(self) -> None:
+        """The first object to be chosen opens its explanation, unless the analyst is in another tab."""
+        if self.workspace.reviewer.explanation and not self._led:
             self._led = True
             if self.tabs.currentWidget() is self.spectrum:
-                self.tabs.setCurrentWidget(self.review)
+                self.tabs.setCurrentWidget(self.why)
 
     def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
         if event and _dropped_file(event):
@@ -234,6 +251,12 @@ class MainWindow(QMainWindow):
         if self.workspace.document.cube:
             self.docks.save()
         self.workspace.close()
+
+
+def _widget(layout: QLayout) -> QWidget:
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
 
 
 def _dropped_file(event: QDropEvent) -> Path | None:

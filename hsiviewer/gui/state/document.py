@@ -31,18 +31,51 @@ Revision = Mapping[tuple[str, str], Review | None]  # by scene and id: the new f
 class _Edit(QUndoCommand):
     def __init__(self, text: str, apply: Callable[[], None], revert: Callable[[], None]) -> None:
         super().__init__(text)
-        self.apply = apply
-        self.revert = revert
+        self._apply = apply
+        self._revert = revert
 
     def redo(self) -> None:
-        self.apply()
+        self._apply()
 
     def undo(self) -> None:
-        self.revert()
+        self._revert()
 
 
-class _FindingsEdit(_Edit):
+class _FindingsEdit(QUndoCommand):
     """It names its scenes, so it can still be undone after a step to another scene."""
+
+    def __init__(
+        self,
+        text: str,
+        put: Callable[[Revision, Revision], None],
+        before: Revision,
+        after: Revision,
+        typed: bool,
+    ) -> None:
+        super().__init__(text)
+        self._put = put
+        self.before = before
+        self.after = after
+        self._typed = typed
+
+    def copy(self) -> "_FindingsEdit":
+        return _FindingsEdit(self.text(), self._put, self.before, self.after, typed=False)
+
+    def redo(self) -> None:
+        self._put(self.after, {})
+
+    def undo(self) -> None:
+        self._put(self.before, self.after)
+
+    def id(self) -> int:
+        return 1 if self._typed else -1
+
+    def mergeWith(self, other: QUndoCommand | None) -> bool:
+        """The letters of one note are one step."""
+        assert isinstance(other, _FindingsEdit)
+        if same := other.text() == self.text() and other.after.keys() == self.after.keys():
+            self.after = other.after
+        return same
 
 
 class Document(QObject):
@@ -100,7 +133,7 @@ class Document(QObject):
         if all(isinstance(step, _FindingsEdit) for step in steps):
             return
         kept = [
-            (index < history.index(), _FindingsEdit(step.text(), edit.apply, edit.revert))
+            (index < history.index(), edit.copy())
             for index, step in enumerate(steps)
             if isinstance(edit := step.child(0) or step, _FindingsEdit)
         ]
@@ -217,10 +250,11 @@ class Document(QObject):
         self.findings.update(findings)
         self.reviews_changed.emit()
 
-    def revise(self, text: str, revision: Revision, learn: bool = False) -> None:
+    def revise(self, text: str, revision: Revision, learn: bool = False, typed: bool = False) -> None:
         """Adds, changes and removes findings, as one step that can be undone.
 
-        To `learn` them is to add those of the open scene to its background too.
+        To `learn` them is to add those of the open scene to its background too. What is `typed` joins the
+        step before, if that was typed into the same findings.
         """
         scenes = {
             scene: {review.id: review for review in self.findings.get(scene, ())} for scene, _ in revision
@@ -236,7 +270,7 @@ class Document(QObject):
                 regions = _with_learnt(regions, old, learn=False)
             if key[0] == self.scene and review and learn:
                 regions = _with_learnt(regions, review, learn=True)
-        edit = _FindingsEdit(text, partial(self._put, revision), partial(self._take_back, before, revision))
+        edit = _FindingsEdit(text, self._put, before, revision, typed)
         if regions != self.regions:
             self.history.beginMacro(text)
             self.history.push(edit)
@@ -245,7 +279,7 @@ class Document(QObject):
         elif before != revision:
             self.history.push(edit)
 
-    def _put(self, revision: Revision) -> None:
+    def _put(self, revision: Revision, undone: Revision) -> None:
         """Touches only these findings, so that an undo spares those that came from another window's save."""
         if self._replaying:
             return
@@ -254,12 +288,8 @@ class Document(QObject):
             kept = [changes.pop(review.id, review) for review in self.findings.get(scene, ())]
             self.findings[scene] = tuple(filter(None, [*kept, *changes.values()]))
         self.reviews_changed.emit()
-
-    def _take_back(self, before: Revision, after: Revision) -> None:
-        self._put(before)
-        first = next(iter(before))
-        if not self._replaying:
-            self.review_undone.emit(first[0], before[first] or after[first])
+        for key in list(undone)[:1]:
+            self.review_undone.emit(key[0], revision[key] or undone[key])
 
     def use_truth(self, truth: Truth) -> None:
         self.truth = truth

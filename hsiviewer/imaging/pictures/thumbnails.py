@@ -13,6 +13,8 @@ SIDE = 96
 LEAST_ACROSS = 15  # image pixels, so that a lone pixel is seen in its surroundings
 CHIP_ACROSS = 21  # image pixels at the least
 MOST_CHIP_SAMPLES = 64  # along a side; a wider chip skips pixels
+BRIGHT_ENOUGH = 170  # of 255, for a chip's brightest sample
+MOST_GAIN = 4
 OUTLINE = (240, 249, 33, 255)
 EDGE = (26, 28, 32, 255)  # so that the outline shows on white ground too
 
@@ -70,3 +72,9 @@ def chip(picture: Array, outline: Pixels) -> Array:
     seen = np.ix_(rows.clip(0, picture.shape[0] - 1), cols.clip(0, picture.shape[1] - 1))
     on_image = (seen[0] == rows[:, None]) & (seen[1] == cols)
     return np.asarray(picture[seen] * on_image[..., None])
+
+
+def brightened(picture: Array) -> Array:
+    """Returns a chip of water or shadow bright enough to judge. Other chips stay as they are."""
+    gain = min(MOST_GAIN, BRIGHT_ENOUGH / max(1, int(picture[..., :3].max())))
+    return picture if gain <= 1 else (picture * [gain, gain, gain, 1]).astype(np.uint8)

@@ -75,6 +75,6 @@ def test_no_two_actions_share_a_key_and_all_are_listed(analyst):
     analyst.document.add_region(hsiviewer.Rectangle.between((2, 3), (9, 9)), "background")
     analyst.press("F1")
     assert analyst.dialog.groups["Edit"]["Undo"] == "Ctrl+Z"
-    assert len(keys) == len(set(keys)) and analyst.dialog.groups["Review"]["Reject and Learn"] == "L"
+    assert len(keys) == len(set(keys)) and analyst.dialog.groups["Review"]["Reject and Refit"] == "L"
     listed = {label.text() for label in analyst.dialog.findChildren(QLabel)}
     assert {action.shortcut().toString() for action in actions.values() if action.shortcuts()} <= listed

@@ -74,7 +74,7 @@ def test_a_project_keeps_the_view_and_moves_with_its_cube(analyst, launch, answe
     analyst.display.set_style(mode="outlines")
     analyst.display.probe(7, 9, pin=True)
     analyst.press("+")
-    analyst.window.docks.by_title["Overlay"].close()
+    analyst.window.docks.by_title["Regions"].close()
     answers.file, answers.reply = tmp_path / "work.hsiproj", Answer.Save
     assert analyst.window.close()
     (tmp_path / "moved").mkdir()
@@ -88,8 +88,8 @@ def test_a_project_keeps_the_view_and_moves_with_its_cube(analyst, launch, answe
         and "row 7 col 9" in later.display.spectra()
     )
     assert (
-        not later.window.docks.by_title["Overlay"].isVisible()
-        and later.window.docks.by_title["Bands"].isVisible()
+        not later.window.docks.by_title["Regions"].isVisible()
+        and later.window.docks.by_title["Display"].isVisible()
     )
 
 

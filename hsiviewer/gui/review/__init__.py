@@ -1,0 +1,1 @@
+"""Reviewing candidates: the gallery, the table, and the commands that make findings."""
