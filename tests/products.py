@@ -9,6 +9,8 @@ import rasterio
 from PIL import Image
 from rasterio.crs import CRS
 
+from tests.scenes import write_envi
+
 GRID = (500_000.0, 30.0, 0.0, 4_100_000.0, 0.0, -30.0)
 UTM = "EPSG:32633"
 EMIT_GRID = (-116.5, 0.0005, 0.0, 32.8, 0.0, -0.0005)
@@ -171,3 +173,46 @@ def spectra(cube):
     """Every value of an opened cube, as users get it."""
     rows, cols, _ = cube.shape
     return np.array([[cube.spectrum(row, col) for col in range(cols)] for row in range(rows)])
+
+
+def write_capture(folder, name="leaf", seed=0, interleave="bil"):
+    """Specim's layout. Returns the cube's header, its references by kind, and its reflectance."""
+    random = np.random.default_rng(seed)
+    folder.mkdir(parents=True, exist_ok=True)
+    lamp = random.uniform(2000, 3500, (12, 8))
+    frames = {
+        "": 100 + lamp * random.uniform(0.1, 1.1, (20, 12, 8)),
+        "WHITEREF_": 100 + lamp + random.normal(0, 9, (5, 12, 8)),
+        "DARKREF_": random.normal(100, 3, (4, 12, 8)),
+    }
+    stored = {prefix: counts.astype("u2") for prefix, counts in frames.items()}
+    raw, white, dark = (
+        write_envi(folder, counts, interleave, name=f"{prefix}{name}.raw")
+        for prefix, counts in stored.items()
+    )
+    floor = stored["DARKREF_"].mean(axis=0)
+    reflectance = (stored[""] - floor) / (stored["WHITEREF_"].mean(axis=0) - floor)
+    return raw, {"white": white, "dark": dark}, reflectance
+
+
+def write_tanager(
+    path, cube, wavelengths, others=None, kind="GRIDS", quantity="surface_reflectance", zone=33
+):
+    """`others` are further datasets, by their paths from the HYP group."""
+    rows, cols, bands = cube.shape
+    group = f"HDFEOS/{kind}/HYP"
+    structure = (
+        f'GROUP=GridStructure\n\tGROUP=GRID_1\n\t\tGridName="HYP"\n\t\tXDim={cols}\n\t\tYDim={rows}\n'
+        f"\t\tUpperLeftPointMtrs=({GRID[0]},{GRID[3]})\n"
+        f"\t\tLowerRightMtrs=({GRID[0] + 30 * cols},{GRID[3] - 30 * rows})\n"
+        f"\t\tZoneCode={zone}\n\tEND_GROUP=GRID_1\nEND_GROUP=GridStructure\nEND\n"
+    )
+    attributes = {
+        "_FillValue": -9999.0,
+        "wavelengths": wavelengths,
+        "fwhm": np.full(bands, 5.5),
+        "good_wavelengths": np.arange(bands) != 1,
+    }
+    datasets = {f"{group}/{name}": values for name, values in (others or {}).items()}
+    datasets["HDFEOS INFORMATION/StructMetadata.0"] = np.bytes_(structure)
+    return write_hdf5(path, np.moveaxis(cube, 2, 0), f"{group}/Data Fields/{quantity}", attributes, datasets)

@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 from types import ModuleType
 
+import numpy as np
+
 from hsiviewer.errors import InputError
 from hsiviewer.formats import matlab, references
 from hsiviewer.formats.envi import reader as envi
@@ -70,9 +72,8 @@ def open_cube(
         if cube.format != matlab.IN_MEMORY:
             cube.sources = tuple(map(Source, cube.files))
         picked.check()
-        cube.reader_notes += references.offer(cube.files[0])
     cube.variable = variable
-    cube.open_reference = open_cube
+    references.attach(cube, open_cube)
     return cube.mended(references.with_references(mends or Mends(), white, dark))
 
 
@@ -100,10 +101,27 @@ def open_file(path: str | os.PathLike[str], variable: str | None = None) -> Cube
 def _open_raw(picked: Path, data: Path, header: Header | None) -> Cube:
     """Opens samples that have no signature, by whichever kind of header describes them."""
     if label := pds.label_of(data):
-        return envi.with_header(pds.read(label), header)
+        return _with_agreeing_header(pds.read(label), header)
     if envi.describes(data) and (found := envi.header_beside(data)) and esri.Header(found).is_esri:
         return esri.read(esri.Header(found), data)
     return envi.read(picked)
+
+
+def _with_agreeing_header(labelled: Cube, header: Header | None) -> Cube:
+    """A cube that was saved again from ENVI may have a stale label beside it."""
+    try:
+        other = envi.read(labelled.files[0])
+    except InputError:
+        other = labelled
+    layouts = {
+        (cube.shape, cube.samples.dtype, np.asarray(cube.samples).strides) for cube in (labelled, other)
+    }
+    if len(layouts) > 1:
+        raise InputError(
+            f"{labelled.files[-1].name} and {other.files[-1].name} give different layouts for "
+            f"{labelled.name}; move the wrong one out of the folder."
+        )
+    return envi.with_header(labelled, header)
 
 
 def _reader_of(data: Path, has_header: bool) -> ModuleType | None:

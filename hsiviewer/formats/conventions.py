@@ -151,10 +151,8 @@ def calibration(name: str, gains: Array, offsets: Array, scale: float, bands: in
             f"{name} lists {len(gains)} gains and {len(offsets)} offsets for {bands} bands; correct them."
         )
     with np.errstate(all="ignore"):
-        gains, offsets = (
-            np.resize(gains if len(gains) else 1.0, bands) / scale,
-            np.resize(offsets, bands) / scale,
-        )
+        gains = np.resize(gains if len(gains) else 1.0, bands) / scale
+        offsets = np.resize(offsets, bands) / scale
     if not (np.abs([*gains, *offsets]) < 1e30).all() or not gains.any():
         raise InputError(f"{name} has a gain, offset or scale factor that is 0 or not finite; correct it.")
     if offsets.any():

@@ -195,7 +195,8 @@ def _rasterized(polygons: list[Any]) -> tuple[tuple[int, int], Array]:
     """The corner of the pixels that the polygons span, and their mask there."""
     area = shapely.MultiPolygon(polygons)
     left, top, right, bottom = area.bounds
-    rows, cols = np.arange(int(top), bottom), np.arange(int(left), right)
+    rows = np.arange(int(top), bottom)
+    cols = np.arange(int(left), right)
     return (int(top), int(left)), shapely.contains_xy(area, cols + 0.5, rows[:, None] + 0.5)
 
 

@@ -48,7 +48,8 @@ def read(path: Path, variable: str | None = None) -> Cube:
     if not depths:
         raise named.no_cube(path, variables)
     name = named.choose(path, depths, variable)
-    found, details = variables[name], {"Variable": f"'{name}'"}
+    found = variables[name]
+    details = {"Variable": f"'{name}'"}
     notes = [f"The cube is the variable '{name}'."] if len(depths) > 1 else []
     if name in matrices:
         samples = _folded(found, *matrices[name])

@@ -60,7 +60,8 @@ def check_length(path: Path, needed: int) -> None:
 
 def check_size(data: Path, shape: tuple[int, ...], dtype: np.dtype, offset: int) -> list[str]:
     """A wrong size means a wrong header, and a wrong header gives a plausible but wrong picture."""
-    size, needed = data.stat().st_size, offset + math.prod(shape) * dtype.itemsize
+    size = data.stat().st_size
+    needed = offset + math.prod(shape) * dtype.itemsize
     check_length(data, needed)
     # Anything less than one more line, sample or band is padding.
     if size - needed >= (needed - offset) / max(shape):

@@ -33,7 +33,8 @@ NOT_TRUTH_NAME = re.compile(
 class SeveralCubes(InputError):
     def __init__(self, path: Path, names: list[str]) -> None:
         super().__init__(f"{path.name} holds several cubes ({', '.join(names)}); choose one as the variable.")
-        self.path, self.names = path, names
+        self.path = path
+        self.names = names
 
     def __reduce__(self) -> tuple[Any, ...]:
         return SeveralCubes, (self.path, self.names)
@@ -63,7 +64,9 @@ class Variable:
     def __init__(
         self, source: Any, attributes: Attributes | None = None, dimensions: tuple[str, ...] = ()
     ) -> None:
-        self.source, self.attributes, self.dimensions = source, attributes or Attributes(), dimensions
+        self.source = source
+        self.attributes = attributes or Attributes()
+        self.dimensions = dimensions
         self.shape: tuple[int, ...] = source.shape
         self.dtype: np.dtype = source.dtype
         self.chunk: tuple[int, ...] = (*[1] * (len(self.shape) - 1), *self.shape[-1:])  # the least to read
@@ -200,7 +203,8 @@ def band_widths(variables: Mapping[str, Variable], fields: Fields) -> Fields:
 
 def evident_axes(variables: Mapping[str, Variable], name: str) -> tuple[int, ...] | None:
     """Rows, columns and bands, if a list of wavelengths or a mask shows which axis holds the bands."""
-    shape, (first, second, third) = variables[name].shape, variables[name].cube_axes
+    shape = variables[name].shape
+    first, second, third = variables[name].cube_axes
     orders = [(first, second, third), (second, third, first), (first, third, second)]
     counts = {variable.size for variable in wavelength_lists(variables, name)}
     images = {variable.shape for key, variable in variables.items() if _is_mask_name(key)}

@@ -17,6 +17,7 @@ import shapely
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.errors import InputError
 from hsiviewer.formats.reading import first_bytes
+from hsiviewer.imaging.georeference import is_geographic
 
 LONGITUDE_LATITUDE = "EPSG:4326"
 DRIVERS = {".gpkg": "GPKG", ".geojson": "GeoJSON", ".json": "GeoJSON", ".shp": "ESRI Shapefile"}
@@ -42,10 +43,16 @@ def write_layer(path: Path, name: str, layer: Layer) -> None:
         "GPKG": {"dataset_options": {"VERSION": "1.2"}},  # older GIS programs warn about later ones
     }
 
+    outlines = layer.outlines
+    if driver == "GeoJSON" and is_geographic(layer.crs) and (shapely.bounds(outlines)[:, 2] > 360).any():
+        outlines = shapely.transform(
+            outlines, lambda points: points - [360, 0]
+        )  # GDAL drops ground beyond 360°
+
     def write_to(target: str | io.BytesIO) -> None:
         write(
             target,
-            shapely.to_wkb(layer.outlines),
+            shapely.to_wkb(outlines),
             [_encodable(column) for column in layer.columns.values()],
             list(layer.columns),
             layer=name,

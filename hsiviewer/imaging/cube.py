@@ -17,7 +17,7 @@ from hsiviewer.imaging.fill import USUAL_FILLS
 from hsiviewer.imaging.georeference import Georeference
 from hsiviewer.imaging.mends import Mends
 from hsiviewer.imaging.pictures.notebook import Pictured
-from hsiviewer.imaging.references import Offer, References
+from hsiviewer.imaging.references import References
 from hsiviewer.imaging.scan import NoData, Scan, Scanner
 from hsiviewer.imaging.slicing import indexed
 from hsiviewer.imaging.sources import Source
@@ -64,7 +64,8 @@ class Cube(Pictured):
     mends: Mends = field(default_factory=Mends)
     unmended: "Cube | None" = None
     references: References | None = None  # those that the corrections name
-    open_reference: "Callable[[Path], Cube] | None" = None  # given by the reader, which knows the formats
+    offered_references: Mapping[str, Path] = field(default_factory=dict)  # beside the file, by kind
+    apply_references: "Callable[[Cube, Mends], Cube] | None" = None  # from the reader, which can open them
 
     def __post_init__(self) -> None:
         if len(self.samples.shape) != 3 or not all(self.samples.shape):
@@ -148,7 +149,7 @@ class Cube(Pictured):
                 "correct the list."
             )
         return replace(
-            self._referenced(mends) if mends.white or mends.dark else self,
+            self._referenced(mends) if mends.references else self,
             no_data=no_data,
             flagged_bands=tuple(sorted({*self.flagged_bands, *mends.bad_bands})),
             wavelengths=self.wavelengths if mends.wavelengths is None else np.array(mends.wavelengths),
@@ -157,52 +158,9 @@ class Cube(Pictured):
         )
 
     def _referenced(self, mends: Mends) -> "Cube":
-        white, dark = (path and self._reference(path) for path in (mends.white, mends.dark))
-        frames = [cube for cube in (white, dark) if cube]
-        return replace(
-            self,
-            references=References.of(
-                white and white._mean_line(), dark and dark._mean_line(), frames[0].name
-            ),
-            files=(*self.files, *(file for cube in frames for file in cube.files)),
-            sources=(*self.sources, *(source for cube in frames for source in cube.sources)),
-            units="reflectance" if white else self.units,
-            reader_notes=tuple(note for note in self.reader_notes if not isinstance(note, Offer)),
-        )
-
-    def _reference(self, path: Path) -> "Cube":
-        if self.open_reference is None:
+        if self.apply_references is None:
             raise InputError(f"{self.name} is not in a file, so apply its references to the array yourself.")
-        moved = self.files[0].with_name(path.name)  # a recipe may have been parted from its scene
-        reference = self.open_reference(moved if moved.exists() and not path.exists() else path)
-        if reference.files[0].samefile(self.files[0]):
-            raise InputError(f"{self.name} cannot be its own reference; choose the white or dark frames.")
-        if reference.shape[1:] != self.shape[1:]:
-            raise InputError(
-                f"The reference {reference.name} has {reference.shape[1]} columns and {reference.shape[2]} "
-                f"bands, and {self.name} has {self.shape[1]} and {self.shape[2]}; "
-                "choose one that was recorded with the same camera settings."
-            )
-        if self.wavelengths is not None and reference.wavelengths is not None:
-            spacing = np.ptp(self.wavelengths) / self.shape[2]
-            if np.abs(self.wavelengths - reference.wavelengths).max() > max(1, spacing):
-                raise InputError(
-                    f"The reference {reference.name} has other wavelengths than {self.name}; "
-                    "choose one that was recorded with the same camera settings."
-                )
-        return reference
-
-    def _mean_line(self) -> Array:
-        """Returns the (cols, bands) mean over the rows. A dark frame may be 0 throughout, which is data."""
-        total = np.zeros(self.shape[1:])
-        count = np.zeros(self.shape[1:])
-        for window in strips(self.shape):
-            stored = self.stored(window)
-            present = ~self.no_data.missing(stored)
-            total[window[1]] += stored.sum(axis=0, dtype=float, where=present)
-            count[window[1]] += present.sum(axis=0)
-        with np.errstate(invalid="ignore"):
-            return self.calibrated(total / count, np.arange(self.shape[2]))
+        return self.apply_references(self, mends)
 
     def scan(self, work: Work | None = None) -> Scan:
         """Returns the cube's no-data and the range of each band. The first call reads the whole cube."""
@@ -256,7 +214,7 @@ class Cube(Pictured):
     def notes(self) -> list[str]:
         """What was assumed about the file or left out of it, in sentences."""
         found = self.scan()
-        notes = list(map(str, self.reader_notes))
+        notes = list(self.reader_notes)
         reasons = {"without data": found.empty, "constant": found.constant & ~found.empty}
         if self.references:
             reasons["no brighter in the white reference than in the dark"] = self.references.unlit
@@ -278,7 +236,8 @@ class Cube(Pictured):
         gappy = bands[found.gappy[bands]]
         remembered = self._last_valid
         if remembered is None or remembered[0] != gappy.tobytes():
-            valid, windows = ~found.blank, strips(self.shape) if len(gappy) else []
+            valid = ~found.blank
+            windows = strips(self.shape) if len(gappy) else []
 
             def exclude_gaps(window: Window) -> None:
                 valid[window] &= ~found.no_data.missing(self.stored(window)[..., gappy]).any(axis=2)
@@ -297,9 +256,9 @@ class Cube(Pictured):
         blank = no_data.blank(trusted) or not (no_data.footprint is None or no_data.footprint[row, col])
         # Only the whole scene tells undeclared fill from data.
         doubtful = np.isin(stored, USUAL_FILLS).any() or not np.isnan(no_data.level(trusted))
-        if no_data.undeclared and doubtful and not blank:
-            no_data = self.scan().no_data
-            blank = self.scan().blank[row, col]
+        if found := self._scan or (self.scan() if no_data.undeclared and doubtful and not blank else None):
+            no_data = found.no_data
+            blank = found.blank[row, col]
         bands = np.arange(len(stored))
         values = self.calibrated(
             np.where(no_data.missing(stored) | blank, np.nan, stored.astype(float)), bands
@@ -313,7 +272,8 @@ class Cube(Pictured):
     def gather(self, pixels: Array, bands: Array) -> Array:
         """The (n, bands) spectra at these flat indexes."""
         rows, cols = np.divmod(pixels, self.shape[1])
-        top, left = rows.min(), cols.min()
+        top = rows.min()
+        left = cols.min()
         window = slice(top, rows.max() + 1), slice(left, cols.max() + 1)
         area = math.prod(extent(window))
         if area > 4 * len(pixels):
@@ -354,7 +314,8 @@ def _buffer_like(stored: Array, bands: int, dtype: np.dtype) -> Array:
     BSQ and BIL are turned into spectra three times faster from such a copy, if its bands start an odd number
     of cache lines apart.
     """
-    shape, line = stored.shape[:-1], CACHE_LINE // dtype.itemsize
+    shape = stored.shape[:-1]
+    line = CACHE_LINE // dtype.itemsize
     if stored.strides[-1] <= stored.strides[-2]:
         return np.empty((*shape, bands), dtype)
     pixels = math.prod(shape)

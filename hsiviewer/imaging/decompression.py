@@ -6,6 +6,7 @@ import os
 import shutil
 import tempfile
 import threading
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -26,6 +27,7 @@ IN_MEMORY = 256 << 20  # bytes; a larger cube is unpacked into a temporary file
 PIECE = 16 << 20  # bytes that one thread unpacks at a time, if the chunks allow
 LARGEST_PIECE = 64 << 20
 IN_FLIGHT = 256 << 20  # bytes being unpacked by all threads together
+LEAST_WINDOWS = 8
 SPACIOUS_FOLDER = "/var/tmp"  # many systems keep /tmp in memory
 
 
@@ -35,7 +37,8 @@ class DecompressedCache:
     """
 
     def __init__(self, shape: tuple[int, ...], dtype: DTypeLike, chunk: tuple[int, ...], fill: Fill) -> None:
-        self.shape, self.dtype = shape, np.result_type(dtype).newbyteorder("=")
+        self.shape = shape
+        self.dtype = np.result_type(dtype).newbyteorder("=")
         if self.dtype == np.float16:  # which has no fast arithmetic
             self.dtype = np.dtype(np.float32)
         self.chunk = tuple(map(min, chunk, shape))  # the least that the file can read
@@ -70,34 +73,46 @@ class DecompressedCache:
         return self._unpacked is not None
 
     def decompressed(self, work: Work, follower: Follower | None = None) -> Array:
-        """Returns all samples. `follower` gets each piece as it comes, if the pieces hold whole spectra."""
+        """Returns all samples. `follower` gets either every window as it is completed, or none."""
         with self._unpacking:
             if self._unpacked is None:
                 self._unpacked = self._unpack(work, follower)
             return self._unpacked
 
     def _unpack(self, work: Work, follower: Follower | None) -> Array:
-        (rows, cols, bands), piece = self.shape, self._piece()
+        rows, cols, bands = self.shape
+        piece = self._piece()
         flat = _scratch(math.prod(self.shape) * self.dtype.itemsize).view(self.dtype)
         # A piece of a few bands would touch every page of a pixel-interleaved array.
         samples = flat.reshape(self.shape) if piece[2] == bands else flat.reshape(rows, bands, cols).mT
         turns = threading.Semaphore(max(1, IN_FLIGHT // (math.prod(piece) * self.dtype.itemsize)))
 
+        pieces = boxes(tuple(slice(0, n) for n in self.shape), piece)
+        layers = -(-bands // piece[2])  # pieces that make up the spectra of one window
+        # One thread takes each window, so a few vast ones are better left to a later pass on all cores.
+        follows = layers == 1 or len(pieces) // layers >= LEAST_WINDOWS
+        done: Counter[tuple[int, int]] = Counter()
+        counting = threading.Lock()
+
         def unpack(box: Box) -> None:
             with turns:
                 work.check()
                 self._fill(box, samples[box])
-            if follower and piece[2] == bands:
-                follower((box[0], box[1]), samples[box])
+            with counting:
+                done[corner := (box[0].start, box[1].start)] += 1
+                complete = done[corner] == layers
+            if follower and follows and complete:
+                follower((box[0], box[1]), samples[box[:2]])
 
-        for _ in work.stream(unpack, boxes(tuple(slice(0, n) for n in self.shape), piece)):
+        for _ in work.stream(unpack, pieces):
             pass
         samples.flags.writeable = False
         return samples
 
     def _piece(self) -> tuple[int, ...]:
         """Whole chunks, and whole spectra if that is not too many."""
-        piece, size = list(self.chunk), self.dtype.itemsize
+        piece = list(self.chunk)
+        size = self.dtype.itemsize
         if piece[0] * piece[1] * self.shape[2] * size <= LARGEST_PIECE:
             piece[2] = self.shape[2]
         for axis in (1, 0, 2):
@@ -125,7 +140,7 @@ def _scratch(size: int) -> Array:
     spacious = "TMPDIR" not in os.environ and os.access(SPACIOUS_FOLDER, os.W_OK)
     folder = SPACIOUS_FOLDER if spacious else tempfile.gettempdir()
     no_room = InputError(
-        f"Unpacking this cube needs {size / 1e9:,.1f} GB in {folder}; "
+        f"Decompressing this cube needs {size / 1e9:,.1f} GB in {folder}; "
         "free some space there, or set TMPDIR to a folder that has it."
     )
     try:

@@ -6,17 +6,17 @@ import re
 import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
-from hsiviewer.imaging.cube import Cube, band_ranges
+from hsiviewer.imaging.cube import MAIN_FILES, Cube, band_ranges
 from hsiviewer.imaging.georeference import Georeference
 from hsiviewer.imaging.mends import Mends
 from hsiviewer.imaging.swath import Swath
 
 
 def facts(cube: Cube) -> dict[str, str]:
-    """Plain text by label. It needs the scan, so the first call reads the whole cube."""
+    """Returns the facts as plain text, by label. The first call reads the whole cube."""
     rows, cols, bands = cube.shape
     found = {
-        "Files": ", ".join(path.name for path in cube.files) or cube.name,
+        "Files": _files(cube),
         "Folder": str(cube.files[0].parent.resolve()) if cube.files else "",
         "Format": cube.format,
         **cube.details,
@@ -37,13 +37,21 @@ def facts(cube: Cube) -> dict[str, str]:
     return {label: text for label, text in found.items() if text}
 
 
+def _files(cube: Cube) -> str:
+    names = ", ".join(path.name for path in cube.files[:MAIN_FILES]) or cube.name
+    more = len(cube.files) - MAIN_FILES
+    return f"{names} and {more} more" if more > 0 else names
+
+
 def _span(values: Array) -> str:
-    low, high = values.min() + 0, values.max() + 0
+    low = values.min() + 0
+    high = values.max() + 0
     return f"{low:.6g}" if low == high else f"{low:.6g} to {high:.6g}"
 
 
 def _value_range(cube: Cube) -> str:
-    found, good = cube.scan(), cube.good_bands
+    found = cube.scan()
+    good = cube.good_bands
     if not len(good):
         return "no band holds data that varies"
     span = _span(cube.calibrated(np.array([found.low[good], found.high[good]]), good))
@@ -81,7 +89,8 @@ def _map(place: Georeference) -> dict[str, str]:
     system = named[1] if named else place.crs or "unknown coordinate system"
     return {
         "Map": system + (", as a swath that is placed pixel by pixel" if isinstance(place, Swath) else ""),
-        "Pixel size": size + (f", turned by {turn:.4g}°" if turn else ""),
+        "Map cell size" if isinstance(place, Swath) else "Pixel size": size
+        + (f", turned by {turn:.4g}°" if turn else ""),
         "Geotransform": ", ".join(f"{number + 0:.12g}" for number in place.geotransform),
     }
 

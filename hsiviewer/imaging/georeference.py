@@ -18,15 +18,18 @@ class Georeference:
     def position(self, rows: ArrayLike, cols: ArrayLike) -> tuple[Array, Array]:
         """Map x and y of the centres of these pixels."""
         x, x_per_col, x_per_row, y, y_per_col, y_per_row = self.geotransform
-        down, across = np.add(rows, 0.5), np.add(cols, 0.5)
+        down = np.add(rows, 0.5)
+        across = np.add(cols, 0.5)
         return x + across * x_per_col + down * x_per_row, y + across * y_per_col + down * y_per_row
 
     def pixel(self, x: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
         """Rows and columns at these map positions. Whole numbers are the centres of pixels."""
         left, x_per_col, x_per_row, top, y_per_col, y_per_row = self.geotransform
-        east, north = np.subtract(x, left), np.subtract(y, top)
+        east = np.subtract(x, left)
+        north = np.subtract(y, top)
         area = x_per_col * y_per_row - x_per_row * y_per_col
-        down, across = north * x_per_col - east * y_per_col, east * y_per_row - north * x_per_row
+        down = north * x_per_col - east * y_per_col
+        across = east * y_per_row - north * x_per_row
         return down / area - 0.5, across / area - 0.5
 
     def shifted(self, rows: int, cols: int) -> "Georeference":

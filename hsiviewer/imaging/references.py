@@ -11,10 +11,6 @@ from hsiviewer.errors import InputError
 FEW_COLUMNS = 0.02  # a band that fails in no more than this share of the columns, or in one, stays in use
 
 
-class Offer(str):
-    """A note that references lie beside the cube. It goes once references are applied."""
-
-
 @dataclass(frozen=True)
 class References:
     """The mean line of each reference, as (cols, bands). The span is NaN where a detector element is dead."""

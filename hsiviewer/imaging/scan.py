@@ -14,6 +14,7 @@ from hsiviewer.work import Work
 
 BLOCK = 8192  # pixels
 PROBES = 4  # bands
+EDGE_ROWS = 16  # to look at for fill that the first pass could not see
 MOST_RUNS = 64  # in one block
 ABSURD = 1e30  # beyond this a sample is a fill value such as −3.4e38, never a measurement
 
@@ -104,15 +105,33 @@ class Scanner:
                 pass
         fills = self._settle_flat_pixels(read, work) if self._flat.any() else ()
         found = self._summary(fills)
-        # Among reflectances, a fill of 65535 is no measurement even where only one band holds it.
-        for value in {*fills, *self._no_data.pixel} & set(USUAL_FILLS) & set(found.span):
-            others = np.concatenate([found.low, found.high])
-            if is_far_beyond(value, np.nan_to_num(np.append(others[others != value], 0))):
+        quietly = replace(work, progress=None)
+        varying = self._trusted & ~found.constant
+        if self._hides_fill(varying, read):
+            return Scanner(self._shape, self._levels.dtype, self._no_data, varying).finish(read, quietly)
+        return self._with_lone_samples(found, read, quietly)
+
+    def _hides_fill(self, varying: Array, read: Callable[[Window], Array]) -> bool:
+        """Says whether the edge is flat in all but the constant bands, as when those were zeroed later."""
+        if not (self._no_data.undeclared and FEW_BANDS < varying.sum() < self._trusted.sum()):
+            return False
+        rows, cols, _ = self._shape
+        for row in np.unique(np.linspace(0, rows - 1, EDGE_ROWS).astype(int)):
+            ends = slice(None) if row in (0, rows - 1) else [0, -1]
+            spectra = read((slice(row, row + 1), slice(0, cols)))[0, ends][:, varying]
+            if (~np.isnan(self._no_data.level(spectra)) & ~self._blank[row, ends]).any():
+                return True
+        return False
+
+    def _with_lone_samples(self, found: Scan, read: Callable[[Window], Array], work: Work) -> Scan:
+        """Among reflectances, a fill of 65535 is no measurement even where only one band holds it."""
+        extremes = np.nan_to_num(np.concatenate([found.low, found.high]))
+        for value in {*found.fills, *self._no_data.pixel} & set(USUAL_FILLS) & set(found.span):
+            if is_far_beyond(value, np.where(extremes == value, 0, extremes)):
                 stricter = replace(self._no_data.with_value(value), footprint=~self._blank, undeclared=False)
-                again = Scanner(self._shape, self._levels.dtype, stricter, self._trusted)
-                rescanned = again.finish(read, replace(work, progress=None))
-                if is_far_beyond(value, rescanned.span):
-                    return replace(rescanned, fills=tuple(sorted({*fills, value})))
+                again = Scanner(self._shape, self._levels.dtype, stricter, self._trusted).finish(read, work)
+                if is_far_beyond(value, again.span):
+                    return replace(again, fills=tuple(sorted({*found.fills, value})))
         return found
 
     @property
@@ -121,7 +140,7 @@ class Scanner:
 
     def _add_block(self, stored: Array, blank: Array, flat: Array, levels: Array) -> None:
         # A blank or flat pixel is so in any few bands, so only those pixels need a closer look.
-        probes = [stored[..., band].copy() for band in self._probes]
+        probes = np.array([stored[..., band] for band in self._probes])
         suspect = self._no_data.blank(probes[0][..., None])
         if self._no_data.undeclared:
             suspect |= self._may_be_flat(probes)
@@ -138,11 +157,11 @@ class Scanner:
         with self._adding:
             self._seen += blank.size
 
-    def _may_be_flat(self, probes: list[Array]) -> Array:
+    def _may_be_flat(self, probes: Array) -> Array:
         if np.count_nonzero(self._trusted) <= FEW_BANDS:
             return np.isin(probes[0], USUAL_FILLS)
-        by_band = np.array(probes)
-        return ~np.isnan(self._no_data.level(np.moveaxis(by_band, 0, -1)))
+        missing = self._no_data.missing(probes)
+        return np.asarray(((probes[1:] == probes[:-1]) | missing[1:] | missing[:-1]).all(axis=0))
 
     def _measure(self, stored: Array, present: Array) -> None:
         """Adds these pixels to each band's extremes and count of gaps."""

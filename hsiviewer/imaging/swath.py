@@ -82,6 +82,10 @@ class LocatedSwath(Swath):
     def __post_init__(self) -> None:
         """The positions are known, so the table need not be inverted."""
 
+    @property
+    def pixel_area(self) -> None:
+        """Unknown, since the pixels differ in size and the grid's cells are smaller than they are."""
+
     @classmethod
     def of(cls, longitudes: Array, latitudes: Array) -> "LocatedSwath | None":
         """Takes (rows, cols) degrees, with NaN where unknown. Returns None if they span no area."""

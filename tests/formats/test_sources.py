@@ -142,7 +142,8 @@ def test_chunks_that_were_never_written_hold_the_fill_value(tmp_path):
     with h5py.File(write_hdf5(tmp_path / "a.h5", None, fillvalue=-9999, **options), "r+") as file:
         file["cube"][:35] = CUBE[:35]
     cube = open_cube(tmp_path / "a.h5")
-    assert cube.valid_mask()[:35].all() and not cube.valid_mask()[35:].any()
+    assert cube.valid_mask()[:35].all()
+    assert not cube.valid_mask()[35:].any()
     np.testing.assert_array_equal(cube.samples[:35], CUBE[:35])
 
 
@@ -161,8 +162,22 @@ def test_a_run_reads_each_chunk_once(chunk):
     assert (reads == 1).all()
 
 
+@pytest.mark.parametrize("chunk", [(16, 16, 24), (8, 60, 1), (70, 60, 1)])
+def test_the_scan_follows_the_decompression_whatever_the_chunks(monkeypatch, chunk):
+    monkeypatch.setattr(packed, "PIECE", 2000)
+    monkeypatch.setattr(packed, "LARGEST_PIECE", 30_000)
+    values = CUBE.copy()
+    values[:3] = values[40, 50, 7] = np.nan
+    cube = Cube(
+        DecompressedCache(CUBE.shape, CUBE.dtype, chunk, lambda box, out: np.copyto(out, values[box]))
+    )
+    np.testing.assert_array_equal(cube.scan().high, np.nanmax(values, axis=(0, 1)))
+    np.testing.assert_array_equal(cube.valid_mask(), ~np.isnan(values).any(axis=2))
+
+
 def test_unpacking_can_be_cancelled_and_begun_again(tmp_path):
-    cube, cancel = open_cube(COMPRESSED["tiles"](tmp_path)), threading.Event()
+    cube = open_cube(COMPRESSED["tiles"](tmp_path))
+    cancel = threading.Event()
     with pytest.raises(Cancelled):
         cube.scan(Work(lambda _: cancel.set(), cancel))
     np.testing.assert_array_equal(cube.samples, CUBE)

@@ -49,7 +49,8 @@ class Header:
     def integer(self, key: str, default: int | None = None, least: int = 0) -> int:
         if default is not None and not self.text(key):
             return default
-        text, values = self.required(key), self.numbers(key)
+        text = self.required(key)
+        values = self.numbers(key)
         if len(values) != 1 or not float(values[0]).is_integer() or values[0] < least:
             raise self.fault(f"gives '{key}' as {text!r:.40}", f"make it a whole number of at least {least}")
         return int(values[0])

@@ -45,7 +45,8 @@ def read(path: Path) -> Cube:
 
 def with_header(cube: Cube, picked: Header | None) -> Cube:
     """Adds what ENVI keeps in a header beside a file of another format. The file's own map stands."""
-    data, notes = cube.files[0], list(cube.reader_notes)
+    data = cube.files[0]
+    notes = list(cube.reader_notes)
     try:
         header = picked or ((found := header_beside(data)) and Header(found))
         if not header or data_of(header) != data:
@@ -80,7 +81,8 @@ def raw_samples(
     path: Path, header: Header, shape: tuple[int, ...]
 ) -> tuple[Path, Array | DecompressedCache, list[str]]:
     """The data file of the pair that `path` belongs to, its samples, and notes about them."""
-    dtype, offset = _sample_type(header), header.integer("header offset", 0)
+    dtype = _sample_type(header)
+    offset = header.integer("header offset", 0)
     axes = AXES[_interleave(header, shape[2])]
     if header.integer("file compression", 0) or any(
         header.numbers(f"{k} frame offsets").any() for k in ("major", "minor")
@@ -177,7 +179,8 @@ def only_data(header: Path, files: list[Path]) -> Path:
 def _sample_type(header: Header) -> np.dtype:
     from spectral.io.envi import envi_to_dtype
 
-    code, order = header.integer("data type"), header.integer("byte order", 0)
+    code = header.integer("data type")
+    order = header.integer("byte order", 0)
     if str(code) not in envi_to_dtype or order > 1:
         raise header.fault(
             f"has data type {code} and byte order {order}, which ENVI does not define", "correct it"

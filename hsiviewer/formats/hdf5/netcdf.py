@@ -115,7 +115,8 @@ def map_position(
         return None
     y, x = (_coordinates(variables, name, length) for name, length in zip(dimensions, shape, strict=True))
     if x is not None and y is not None and not _agrees(stated, x, y):
-        width, height = (x[-1] - x[0]) / (len(x) - 1), (y[-1] - y[0]) / (len(y) - 1)
+        width = (x[-1] - x[0]) / (len(x) - 1)
+        height = (y[-1] - y[0]) / (len(y) - 1)
         in_degrees = dimensions[1].lower().startswith("lon")
         if len(stated) or crs or in_degrees or x[0] not in (0, 1):
             stated = np.array([x[0] - width / 2, width, 0, y[0] - height / 2, 0, height])

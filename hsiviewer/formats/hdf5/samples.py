@@ -60,7 +60,9 @@ class Dataset(Variable):
     def __init__(self, item: Any, path: Path, kind: str) -> None:
         named = [dim.label or (last_part(dim[0].name or "") if len(dim) else "") for dim in item.dims]
         super().__init__(item, attributes_of(item), tuple(named))
-        self.source, self._path, self._kind = item.name, path, kind
+        self.source = item.name
+        self._path = path
+        self._kind = kind
         self.chunk = item.chunks or self.chunk
         settings = item.id.get_create_plist()
         self._filters = [settings.get_filter(index)[0] for index in range(settings.get_nfilters())]

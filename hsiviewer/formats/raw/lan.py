@@ -31,7 +31,8 @@ def read(path: Path, variable: str | None = None) -> Cube:
         raise InputError(
             f"{path.name} holds 4-bit samples, which are not supported; save it with 8 or 16 bits."
         )
-    dtype, size = np.dtype(order + SAMPLE_TYPES[packing]), path.stat().st_size
+    dtype = np.dtype(order + SAMPLE_TYPES[packing])
+    size = path.stat().st_size
     whole_records = -(-(HEADER_BYTES + math.prod(shape) * dtype.itemsize) // RECORD_BYTES) * RECORD_BYTES
     notes = [] if size == whole_records else check_size(path, shape, dtype, HEADER_BYTES)
     x, y, width, height = struct.unpack_from(f"{order}4f", header, 112)  # the first pixel's centre

@@ -74,7 +74,8 @@ def label_of(path: Path) -> Label | None:
     if path.suffix.lower() in SUFFIXES:
         raise InputError(f"{path.name} is not the PDS3 label of an image; choose the cube's own file.")
     for name in (path.stem, path.name):
-        label = (file := beside(path, f"{name}.lbl")) and Label.of(file)
+        file = beside(path, f"{name}.lbl")
+        label = Label.of(file) if file else None
         if label and label.data_name.lower() == path.name.lower():
             return label
     return None
@@ -162,12 +163,12 @@ def _wavelengths(label: Label, bands: int, notes: list[str]) -> Fields:
         notes.append(f"The wavelengths are in a separate product; put {name} and its label beside the cube.")
         return {}
     # The wavelength of a band varies a little across the columns, so the median stands for them all.
-    columns = np.ma.masked_outside(_samples(table)[1][0].astype(float), 1e-3, CRISM_FILL - 1)
-    centres_by_band = np.ma.median(columns, axis=0)
-    known = np.flatnonzero(~np.ma.getmaskarray(centres_by_band))
+    columns = _samples(table)[1][0].astype(float)
+    columns[~((columns > 0) & (columns < CRISM_FILL))] = np.nan
+    known = np.flatnonzero(~np.isnan(columns).all(axis=0))
     if not len(known):
         return {}
-    filled = np.interp(np.arange(len(centres_by_band)), known, centres_by_band.compressed())
+    filled = np.interp(np.arange(columns.shape[1]), known, np.nanmedian(columns[:, known], axis=0))
     return conventions.listed_wavelengths(filled, "nm", bands, notes)
 
 

@@ -54,7 +54,9 @@ def as_regions(path: Path, features: Sequence[Feature], cube: Cube) -> tuple[lis
             f"{path.name} is in map coordinates, and {cube.name} has no coordinate system to place it by; "
             "give a mask image of the cube's size."
         )
-    regions, shapeless, outside = [], [], []
+    regions = []
+    shapeless = []
+    outside = []
     for number, (name, group) in enumerate(_grouped(path, features)):
         parts = np.array([part for feature in group for part in _parts(feature.geometry)], object)
         usable = parts[shapely.get_dimensions(parts) != 1]

@@ -36,9 +36,18 @@ Writer = Callable[[Path, Sequence[Region], Cube], None]
 def read_regions(
     path: str | os.PathLike[str], cube: Cube, role: Role | None = None
 ) -> tuple[list[Region], list[str]]:
-    """The file's regions on the cube's pixels, and notes on what was skipped.
+    """Reads regions from a file, and places them on the cube's pixels.
 
-    All take `role` if it is given. Otherwise they keep the roles in the file, or are background.
+    Args:
+        path: A GeoPackage, GeoJSON, shapefile, KML, KMZ, ENVI ROI XML or mask image.
+        cube: The scene to place them on.
+        role: A role for all of them. Otherwise they keep the roles in the file, or are background.
+
+    Returns:
+        The regions, and notes on anything that was skipped.
+
+    Example:
+        regions, notes = hsiviewer.read_regions("clouds.tif", cube, "exclude")
     """
     with readable(path) as file:
         regions, notes = _reader(file)(file, cube)
@@ -50,8 +59,16 @@ def read_regions(
 
 
 def read_area(path: str | os.PathLike[str], cube: Cube) -> Array:
-    """A (rows, cols) mask of all that the file marks. Part of a truth or a cloud mask will not do."""
-    (regions, notes), area = read_regions(path, cube), np.zeros(cube.shape[:2], bool)
+    """Returns a (rows, cols) mask of everything that a region file or a mask image marks on the cube.
+
+    EMIT's mask product and a Tanager product give their cloud and cirrus. A file that can be read only in
+    part is refused, since an incomplete truth or cloud mask would mislead.
+
+    Example:
+        cloud = hsiviewer.read_area("clouds.tif", cube)
+    """
+    regions, notes = read_regions(path, cube)
+    area = np.zeros(cube.shape[:2], bool)
     if unread := [note for note in notes if isinstance(note, Unread)]:
         raise InputError(f"{unread[0]} The mask would be incomplete; save it as polygons or as an image.")
     for region in regions:
@@ -60,7 +77,12 @@ def read_area(path: str | os.PathLike[str], cube: Cube) -> Array:
 
 
 def write_regions(path: str | os.PathLike[str], regions: Iterable[Region], cube: Cube) -> None:
-    """In the format that the suffix names."""
+    """Writes the cube's regions in the format of the suffix: .gpkg, .geojson, .shp, .xml, .tif or .png.
+
+    Example:
+        field = hsiviewer.Region(shapes=[hsiviewer.Rectangle(top=0, left=0, bottom=10, right=10)])
+        hsiviewer.write_regions("field.gpkg", [field], cube)
+    """
     file = Path(path).expanduser()
     suffixes = [suffix for group in REGION_FORMATS.values() for suffix in group]
     if file.suffix.lower() not in suffixes:

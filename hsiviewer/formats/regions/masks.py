@@ -42,7 +42,8 @@ def read(path: Path, cube: Cube) -> tuple[list[Region], list[str]]:
 
 def write(path: Path, regions: Sequence[Region], cube: Cube) -> None:
     """Each combination of regions gets a value of its own, so that overlaps survive."""
-    values, members = np.zeros(cube.shape[:2], np.int32), list[tuple[int, ...]]([()])
+    values = np.zeros(cube.shape[:2], np.int32)
+    members = list[tuple[int, ...]]([()])
     for number, region in enumerate(regions):
         mask = region.mask(cube.shape)
         before, which = np.unique(values[mask], return_inverse=True)
@@ -154,7 +155,8 @@ def _resampled(
     under = (rows >= 0) & (rows < size[0]) & (cols >= 0) & (cols < size[1])
     if not under.any():
         raise elsewhere
-    rows, cols = rows[under].astype(int), cols[under].astype(int)
+    rows = rows[under].astype(int)
+    cols = cols[under].astype(int)
     if (np.ptp(rows) + 1) * (np.ptp(cols) + 1) > MOST_PIXELS:
         raise InputError(f"{path.name} is too fine to read; resample it to about the cube's pixel size.")
     window = read_window(slice(rows.min(), rows.max() + 1), slice(cols.min(), cols.max() + 1))

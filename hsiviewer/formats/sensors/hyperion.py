@@ -16,9 +16,7 @@ from hsiviewer.formats.tiff.layout import read_pages
 from hsiviewer.imaging.cube import Cube, band_ranges
 from hsiviewer.imaging.decompression import Box, DecompressedCache
 
-MEMBER = re.compile(
-    r"(EO1H[0-9A-Z]+)_(?:B(\d{3})(?:_\w+)?\.TIFF?|MTL(?:_\w+)?\.(?:TXT|L1T|L1GST))", re.IGNORECASE
-)
+MEMBER = re.compile(r"(EO1H[0-9A-Z]+)_(?:B(\d{3})|MTL)(_\w+)?\.(?(2)TIFF?|(?:TXT|L1T|L1GST))", re.IGNORECASE)
 BANDS = 242
 VNIR_BANDS = 70
 CALIBRATED = (*range(7, 57), *range(76, 224))  # the other bands hold only zeros, and are often deleted
@@ -38,6 +36,7 @@ def read(picked: Path) -> Cube | None:
         int(found[2] or 0): file
         for file in sorted(picked.parent.iterdir())
         if (found := MEMBER.fullmatch(file.name)) and found[1].lower() == member[1].lower()
+        if not (found[3] and member[3]) or found[3].lower() == member[3].lower()  # the processing level
     }
     metadata = parts.pop(0, None)
     files = {band: parts[band + 1] for band in range(BANDS) if band + 1 in parts}

@@ -36,7 +36,11 @@ class Run(NamedTuple):
 
 
 def read_wavelengths(path: str | os.PathLike[str], bands: int) -> Array:
-    """One wavelength for each band, in nanometres, from a column or a row of a table."""
+    """Returns (bands,) wavelengths in nanometres, from a column or row of a text table, or an ENVI header.
+
+    Example:
+        wavelengths = hsiviewer.read_wavelengths("bands.csv", cube.shape[2])
+    """
     with readable(path) as file:
         if file.stat().st_size > LARGEST:
             raise InputError(

@@ -37,7 +37,9 @@ TAGS = {
     339: "format",
 }
 TAG_TYPES = {1: "u1", 2: "u1", 3: "u2", 4: "u4", 16: "u8"}
-OVERVIEW_OR_MASK, UNCOMPRESSED, PLAIN_COLOURS = 0b101, 1, (0, 1, 2, 3)
+OVERVIEW_OR_MASK = 0b101
+UNCOMPRESSED = 1
+PLAIN_COLOURS = (0, 1, 2, 3)
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,8 @@ class Page:
 
     def plane_offsets(self, dtype: np.dtype) -> Array | None:
         """Where the samples of each band start, or of all of them if interleaved. None if they are packed."""
-        (_, cols, bands), (block_rows, block_cols, depth) = self.shape, self.block
+        _, cols, bands = self.shape
+        block_rows, block_cols, depth = self.block
         plain = self.number("compression", 1) == UNCOMPRESSED and self.number("colours") in PLAIN_COLOURS
         if not plain or block_cols != cols or self.number("bits") != 8 * dtype.itemsize:
             return None
@@ -96,8 +99,11 @@ def mapped_pages(path: Path, pages: list[Page], dtype: np.dtype, bands: int) -> 
     planes = [offsets for page in pages if (offsets := page.plane_offsets(dtype)) is not None]
     if len(planes) < len(pages):
         return None
-    starts, (rows, cols, _), depth = np.concatenate(planes), pages[0].shape, pages[0].block[2]
-    size, plane = dtype.itemsize, rows * cols * depth * dtype.itemsize
+    starts = np.concatenate(planes)
+    rows, cols, _ = pages[0].shape
+    depth = pages[0].block[2]
+    size = dtype.itemsize
+    plane = rows * cols * depth * dtype.itemsize
     spacing = int(starts[1] - starts[0]) if len(starts) > 1 else plane
     if spacing < plane or (np.diff(starts) != spacing).any():
         return None
@@ -117,17 +123,20 @@ def _directories(path: Path) -> Iterator[Page]:
             return file.read(count)
 
         start = take(0, 16)
-        order, big = ">" if start.startswith(b"MM") else "<", b"+" in start[:4]
+        order = ">" if start.startswith(b"MM") else "<"
+        big = b"+" in start[:4]
         pointer, counter = (struct.Struct(order + code) for code in ("QQ" if big else "IH"))
         entry = struct.Struct(f"{order}HH{'Q8s' if big else 'I4s'}")
-        (position,), seen = pointer.unpack_from(start, pointer.size), set[int]()
+        (position,) = pointer.unpack_from(start, pointer.size)
+        seen = set[int]()
         while position:
             if position in seen:
                 raise damaged(path, "TIFF")
             if len(seen) > 4 * MOST_BANDS:
                 raise InputError(f"{path.name} has more than {MOST_BANDS:,} pages; save one cube to a file.")
             seen.add(position)
-            (count,), tags = counter.unpack(take(position, counter.size)), {}
+            (count,) = counter.unpack(take(position, counter.size))
+            tags = {}
             entries = take(position + counter.size, count * entry.size + pointer.size)
             for tag, kind, length, value in entry.iter_unpack(entries[: -pointer.size]):
                 if tag in TAGS and kind in TAG_TYPES:

@@ -32,7 +32,8 @@ _OPENING = threading.Lock()  # warnings are silenced for the whole process
 def read(path: Path, variable: str | None = None) -> Cube:
     images = _images(read_pages(path))
     chosen = choose(path, {name: _depth(pages) for name, pages in images.items()}, variable)
-    pages, notes = images[chosen], [f"The cube is {chosen} of the file."] if len(images) > 1 else []
+    pages = images[chosen]
+    notes = [f"The cube is {chosen} of the file."] if len(images) > 1 else []
     shape = (*pages[0].shape[:2], _depth(pages))
     with _opened(path, pages[0]) as dataset:
         if "complex" in dataset.dtypes[0]:
@@ -41,7 +42,8 @@ def read(path: Path, variable: str | None = None) -> Cube:
             )
         if (*dataset.shape, dataset.count) != pages[0].shape:
             raise damaged(path, NAME)
-        dtype, stacked = np.dtype(dataset.dtypes[0]), shape[2] > dataset.count
+        dtype = np.dtype(dataset.dtypes[0])
+        stacked = shape[2] > dataset.count
         check_claim(path, shape, dtype.itemsize)
         samples: Array | DecompressedCache | None = mapped_pages(path, pages, dtype, shape[2])
         if samples is None:
@@ -122,7 +124,8 @@ def _packed(
     path: Path, pages: list[Page], shape: tuple[int, ...], dtype: np.dtype, overviews: list[int]
 ) -> DecompressedCache:
     def fill(box: Box, out: Array) -> None:
-        window, bands = tuple((span.start, span.stop) for span in box[:2]), range(box[2].start, box[2].stop)
+        window = tuple((span.start, span.stop) for span in box[:2])
+        bands = range(box[2].start, box[2].stop)
         by_band = np.moveaxis(out, 2, 0)
         if len(pages) == 1:
             with _opened(path, pages[0], GEOREF_SOURCES="NONE") as dataset:
@@ -173,7 +176,8 @@ def _page_fields(dataset: Any, pages: list[Page], bands: int, notes: list[str]) 
 
 
 def _band_fields(dataset: Any, notes: list[str]) -> Fields:
-    count, (whole, *each) = dataset.count, [_tags(dataset, band) for band in (0, *dataset.indexes)]
+    count = dataset.count
+    whole, *each = [_tags(dataset, band) for band in (0, *dataset.indexes)]
 
     def column(key: str) -> Array:
         return numbers_in(" ".join(tags.get(key, "") for tags in each))

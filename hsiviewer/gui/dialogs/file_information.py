@@ -23,7 +23,6 @@ from hsiviewer.imaging.cube import Cube, band_ranges
 from hsiviewer.imaging.facts import facts
 from hsiviewer.imaging.mends import Mends
 from hsiviewer.imaging.notation import parse_bands
-from hsiviewer.imaging.references import Offer
 from hsiviewer.imaging.shapes import Pixels
 
 
@@ -155,7 +154,7 @@ class FileInformation(Dialog):
         self.own_wavelengths.setEnabled(cube.mends.wavelengths is not None)
         self.white.setEnabled(bool(cube.files))
         self.dark.setEnabled(bool(cube.files))
-        self.beside.setEnabled(any(isinstance(note, Offer) for note in (cube.unmended or cube).reader_notes))
+        self.beside.setEnabled(bool(cube.offered_references))
         self.unreference.setEnabled(bool(cube.mends.references))
 
 

@@ -2,7 +2,7 @@
 
 from PyQt6.QtWidgets import QPushButton
 
-from hsiviewer.formats.references import OFFER, references_beside
+from hsiviewer.formats.references import OFFER
 from hsiviewer.gui.state.workspace import Workspace
 from hsiviewer.gui.widgets.controls import button
 
@@ -24,5 +24,5 @@ def offer_button(workspace: Workspace) -> QPushButton:
 
 def apply_references_beside(workspace: Workspace) -> None:
     cube = workspace.document.cube
-    if cube and cube.files:
-        workspace.mend(cube.mends.model_copy(update=references_beside(cube.files[0])))
+    if cube:
+        workspace.mend(cube.mends.model_copy(update=cube.offered_references))

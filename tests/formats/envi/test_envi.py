@@ -20,7 +20,8 @@ def test_every_layout_gives_the_same_values(tmp_path, interleave, dtype):
     np.testing.assert_array_equal(
         cube.gather(np.array([34, 0, 6]), np.arange(6)), CUBE.reshape(-1, 6)[[34, 0, 6]]
     )
-    assert not cube.samples.flags.writeable and not cube.samples.flags.owndata
+    assert not cube.samples.flags.writeable
+    assert not cube.samples.flags.owndata
 
 
 @pytest.mark.parametrize(
@@ -75,12 +76,16 @@ def test_a_grid_whose_rows_run_north_as_gdal_writes_it(tmp_path):
 
 def test_a_stale_wavelength_list_is_dropped_with_a_note(tmp_path):
     cube = open_cube(write_envi(tmp_path, CUBE, extra=listed("wavelength", WAVELENGTHS[1:])))
-    assert cube.wavelengths is None and "5 wavelengths for 6 bands" in cube.notes[0]
+    assert cube.wavelengths is None
+    assert "5 wavelengths for 6 bands" in cube.notes[0]
 
 
 def test_no_data_is_masked_before_scaling_and_empty_bands_before_pixels(tmp_path):
     stored = CUBE.copy()
-    stored[0, 0], stored[3, 3, 1], stored[..., 4], stored[2, 2, 5] = -9999, -9999, -9999, -9999
+    stored[0, 0] = -9999
+    stored[3, 3, 1] = -9999
+    stored[..., 4] = -9999
+    stored[2, 2, 5] = -9999
     gains = listed("data gain values", [2] * 6) + listed("data offset values", range(6))
     extra = (
         gains
@@ -88,7 +93,8 @@ def test_no_data_is_masked_before_scaling_and_empty_bands_before_pixels(tmp_path
         + "data ignore value = -9.999e3\nreflectance scale factor = 100"
     )
     cube = open_cube(write_envi(tmp_path, stored, extra=extra))
-    assert cube.bad_bands == [4, 5] and np.argwhere(~cube.valid_mask()).tolist() == [[0, 0], [3, 3]]
+    assert cube.bad_bands == [4, 5]
+    assert np.argwhere(~cube.valid_mask()).tolist() == [[0, 0], [3, 3]]
     assert cube.spectrum(1, 1)[:4] == pytest.approx((2 * CUBE[1, 1, :4] + np.arange(4)) / 100)
     assert np.isnan(cube.spectrum(0, 0)).all()
 
@@ -98,15 +104,18 @@ def test_no_data_is_masked_before_scaling_and_empty_bands_before_pixels(tmp_path
 )
 def test_a_filled_border_is_no_data_but_one_dark_band_is_not(tmp_path, fill, extra):
     stored = CUBE.astype("f4")
-    stored[0], stored[4, 4, 2] = fill, 0
+    stored[0] = fill
+    stored[4, 4, 2] = 0
     valid = open_cube(write_envi(tmp_path, stored, extra=extra)).valid_mask()
-    assert not valid[0].any() and valid[1:].all()
+    assert not valid[0].any()
+    assert valid[1:].all()
 
 
 def test_rotation_about_any_tie_point(tmp_path):
     info = "map info = {UTM, %s, 581226.666764, 7916192.56364, 5.2, 5.2, 4, North, WGS-84, rotation = 42}"
     corner = open_cube(write_envi(tmp_path, CUBE, extra=info % "1, 1"))
-    assert corner.crs == "EPSG:32604" and corner.georeference.pixel_area == pytest.approx(5.2**2)
+    assert corner.crs == "EPSG:32604"
+    assert corner.georeference.pixel_area == pytest.approx(5.2**2)
     assert corner.geotransform == pytest.approx(
         (581226.666764, 3.864353, 3.479479, 7916192.56364, 3.479479, -3.864353), abs=1e-6
     )
@@ -158,7 +167,8 @@ def test_a_wrong_header_is_refused_with_its_cause(tmp_path, old, new, cause):
 
 
 def test_missing_ambiguous_and_foreign_files(tmp_path):
-    header, data = write_envi(tmp_path, CUBE), tmp_path / "scene.img"
+    header = write_envi(tmp_path, CUBE)
+    data = tmp_path / "scene.img"
     (tmp_path / "scene.dat").write_bytes(data.read_bytes())
     with pytest.raises(InputError, match=r"could describe scene\.dat and scene\.img"):
         open_cube(header)

@@ -77,7 +77,8 @@ def test_names_colours_roles_and_pixels_round_trip(tmp_path, cube, suffix):
         return
     write_regions(path, REGIONS, cube)
     regions, notes = read_regions(path, cube)
-    assert looks(regions) == looks(REGIONS) and not notes
+    assert looks(regions) == looks(REGIONS)
+    assert not notes
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
@@ -90,7 +91,8 @@ def test_regions_round_trip_on_a_swath(tmp_path, suffix):
 def test_a_given_role_overrules_the_files_and_says_so(tmp_path):
     write_regions(tmp_path / "regions.gpkg", REGIONS, MAPPED)
     regions, [note] = read_regions(tmp_path / "regions.gpkg", MAPPED, "background")
-    assert {region.role for region in regions} == {"background"} and "'=1+1', 'Exclude'" in note
+    assert {region.role for region in regions} == {"background"}
+    assert "'=1+1', 'Exclude'" in note
 
 
 @pytest.mark.parametrize("suffix", [".gpkg", ".shp"])
@@ -105,7 +107,8 @@ def test_layers_are_reprojected_and_unnamed_features_make_one_region(tmp_path, s
 
 
 def test_what_is_skipped_is_named(tmp_path):
-    field, pole = on_map(crs="EPSG:4326"), on_map(3, 20, 4, 21, "EPSG:4326").centroid
+    field = on_map(crs="EPSG:4326")
+    pole = on_map(3, 20, 4, 21, "EPSG:4326").centroid
     features = [
         ("Field", field),
         ("Pole", pole),
@@ -120,11 +123,13 @@ def test_what_is_skipped_is_named(tmp_path):
     assert [region.name for region in regions] == ["Field", "Pole"]
     marked = np.any([region.mask(PLAIN.shape) for region in regions], axis=0)
     np.testing.assert_array_equal(marked, PATCH | area(PLAIN.shape, 20, 3))
-    assert "'Road', 'Lost'" in notes[0] and "'Abroad', 'Next door'" in notes[1]
+    assert "'Road', 'Lost'" in notes[0]
+    assert "'Abroad', 'Next door'" in notes[1]
 
 
 def test_geojson_is_in_degrees_unless_it_names_a_code(tmp_path):
-    path, features = tmp_path / "a.geojson", [("Field", on_map())]
+    path = tmp_path / "a.geojson"
+    features = [("Field", on_map())]
     named = {"type": "name", "properties": {"name": "urn:ogc:def:crs:EPSG::32633"}}
     np.testing.assert_array_equal(read_area(geojson(path, features, crs=named), MAPPED), PATCH)
     with pytest.raises(InputError, match="not in longitude and latitude"):

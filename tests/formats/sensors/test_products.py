@@ -56,7 +56,8 @@ def test_emit_is_read_as_the_sensor_saw_it_and_placed_through_its_table(tmp_path
 @pytest.mark.parametrize("lookup", [np.full((2, 3, 3), 9), np.zeros((2, 3, 3))])
 def test_emit_with_a_table_that_does_not_fit_has_no_map(tmp_path, lookup):
     cube = open_cube(products.write_emit(tmp_path / "crop.nc", CUBE, WAVELENGTHS, np.ones(8), lookup))
-    assert cube.georeference is None and "lookup table" in cube.notes[0]
+    assert cube.georeference is None
+    assert "lookup table" in cube.notes[0]
 
 
 def test_emit_without_its_table_is_not_laid_on_the_tables_grid(tmp_path):
@@ -85,17 +86,16 @@ def test_coordinates_overrule_the_stale_geotransform_of_a_crop(tmp_path):
 def test_prisma(tmp_path, centred, packing):
     stored = with_hole(CUBE.astype("u2"), 0)
     cube = open_cube(products.write_prisma(tmp_path / "prs.he5", stored, WAVELENGTHS, 4, centred, **packing))
-    values, order = (
-        np.dstack([CUBE[..., :4] / 65535, 0.1 + CUBE[..., 4:] * 0.5 / 65535]),
-        WAVELENGTHS.argsort(),
-    )
+    values = np.dstack([CUBE[..., :4] / 65535, 0.1 + CUBE[..., 4:] * 0.5 / 65535])
+    order = WAVELENGTHS.argsort()
     assert_holds(cube, values[..., order], WAVELENGTHS[order])
     assert (cube.crs, cube.geotransform) == (UTM, GRID)
 
 
 @pytest.mark.parametrize("picked", ["SPECTRAL_IMAGE.TIF", "METADATA.XML", "QL_VNIR.TIF"])
 def test_any_file_of_an_enmap_product_opens_it(tmp_path, picked):
-    stored, gains = with_hole(CUBE, -32768), np.arange(1, 9) / 1e4
+    stored = with_hole(CUBE, -32768)
+    gains = np.arange(1, 9) / 1e4
     stored[..., 5] = -32768
     image = write_tiff(tmp_path / f"{ENMAP}-SPECTRAL_IMAGE.TIF", stored)
     write_tiff(tmp_path / f"{ENMAP}-QL_VNIR.TIF", CUBE[..., :3])

@@ -71,11 +71,14 @@ def test_wavelengths_wherever_writers_put_them(path, describe):
 
 
 def test_scale_no_data_bad_bands_and_masks(path):
-    stored, shown = CUBE.copy(), np.ones(CUBE.shape[:2], bool)
-    stored[0, 0], shown[1, 1] = 9, False
+    stored = CUBE.copy()
+    shown = np.ones(CUBE.shape[:2], bool)
+    stored[0, 0] = 9
+    shown[1, 1] = False
 
     def describe(dataset):
-        dataset.scales, dataset.offsets = [0.5] * 12, range(12)
+        dataset.scales = [0.5] * 12
+        dataset.offsets = range(12)
         dataset.write_mask(shown)
         for band in dataset.indexes:
             dataset.update_tags(band, bbl=int(band != 3))
@@ -83,7 +86,8 @@ def test_scale_no_data_bad_bands_and_masks(path):
     cube = open_cube(write_tiff(path, stored, None, describe, nodata=9))
     assert cube.spectrum(2, 2) == pytest.approx(CUBE[2, 2] / 2 + np.arange(12))
     assert np.argwhere(~cube.valid_mask()).tolist() == [[0, 0], [1, 1]]
-    assert cube.bad_bands == [2] and cube.georeference is None
+    assert cube.bad_bands == [2]
+    assert cube.georeference is None
 
 
 @pytest.mark.parametrize("picked", ["scene.tif", "scene.hdr", "scene.tfw"])
@@ -93,23 +97,28 @@ def test_an_envi_header_describes_the_tiff_beside_it(tmp_path, path, picked):
     write_tiff(path, CUBE, compress="deflate", tfw="yes")
     cube = open_cube(tmp_path / picked)
     np.testing.assert_array_equal(cube.samples, CUBE)
-    assert cube.wavelengths.tolist() == WAVELENGTHS.tolist() and cube.no_data.sample == (7,)
-    assert cube.files == (path, tmp_path / "scene.hdr") and cube.geotransform == GRID
+    assert cube.wavelengths.tolist() == WAVELENGTHS.tolist()
+    assert cube.no_data.sample == (7,)
+    assert cube.files == (path, tmp_path / "scene.hdr")
+    assert cube.geotransform == GRID
 
 
 def test_the_header_of_another_file_is_not_applied(tmp_path, path):
     header = write_envi(tmp_path, CUBE, extra="reflectance scale factor = 100")
-    assert open_cube(write_tiff(path, CUBE)).gains is None and open_cube(header).files[0].suffix == ".img"
+    assert open_cube(write_tiff(path, CUBE)).gains is None
+    assert open_cube(header).files[0].suffix == ".img"
     (tmp_path / "scene.img").unlink()
     cube = open_cube(write_tiff(path, CUBE[1:]))
-    assert cube.gains is None and "another size" in cube.notes[0]
+    assert cube.gains is None
+    assert "another size" in cube.notes[0]
 
 
 @pytest.mark.parametrize("options", [{}, {"compression": "tiff_adobe_deflate"}, {"big_tiff": True}])
 def test_pages_are_bands_in_their_own_order(path, options):
     cube = open_cube(write_stack(path, [np.zeros((4, 4), np.uint8), *PAGES], **options))
     np.testing.assert_array_equal(cube.samples, CUBE)
-    assert cube.georeference is None and "pages 2-13" in cube.notes[0]
+    assert cube.georeference is None
+    assert "pages 2-13" in cube.notes[0]
 
 
 def test_a_stack_that_imagej_describes_in_one_page(path):
