@@ -56,9 +56,9 @@ def desk(tmp_path, monkeypatch):
     np.savetxt("bands.csv", wavelengths, "%d")
     Image.fromarray(area(cube.shape, slice(95, 100)).astype("u1")).save("clouds.tif")
     Image.fromarray(area(cube.shape, 41, 18).astype("u1")).save("truth.tif")
-    SpectralLibrary(cube[0, :2] / 1e4, {"wavelength": wavelengths, "spectra names": ["a", "b"]}).save(
-        "minerals"
-    )
+    SpectralLibrary(
+        cube[0, :2] / 1e4, {"wavelength": wavelengths, "spectra names": ["kaolinite", "alunite"]}
+    ).save("minerals")
     return tmp_path
 
 

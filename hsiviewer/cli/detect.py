@@ -124,8 +124,10 @@ def detect(
     if detector and detector != recipe.method.detector.name:
         recipe = recipe.with_detector(make_detector(detector))
     library = chosen_spectra(library_file, materials)
-    if library and detector:
-        recipe = recipe.changed(spectra=library)  # refuses a detector that cannot search
+    if library and detector and not recipe.method.detector.takes_spectra:
+        raise click.UsageError(
+            f"{detector} takes no spectra; leave --detector out, or choose one that searches."
+        )
     cube = (
         demo_cube()
         if file is None

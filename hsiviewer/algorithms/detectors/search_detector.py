@@ -71,7 +71,7 @@ class SearchDetector(Detector):
         return (shrinkage_note(training.count, bands),) if training.count <= bands else ()
 
     def labeller(self, training: Training) -> Callable[[Array], Array]:
-        names = np.array(self.targets.names, object)
+        names = np.array(self.targets.names)
         if len(names) == 1:
             return lambda spectra: names.repeat(len(spectra))
         compare = self.recognition(training)

@@ -15,9 +15,8 @@ from hsiviewer.algorithms.thresholds import ObjectRule
 
 # Accuracy is flat around each of these; docs/search.md says how they were chosen.
 AMPLE_FILL = 0.4  # a match is discounted where the target would fill less of the pixel than this
-HALF_SALIENT = 3.0  # the automatic detector's score at which salience is one half
+HALF_SALIENT = 4.0  # the automatic detector's score at which salience is one half
 LEAST_ANOMALY = 0.05
-CERTAINTY = 6  # the power of the match that stands in for salience, so that a sure match counts anywhere
 EXAMPLE_WEIGHTS = 2.5, 1.0  # of the match and of salience, for an example from an image
 MATERIAL_WEIGHTS = 4.0, 0.2  # the same, for a library's spectrum
 
@@ -65,12 +64,16 @@ class Similar(SearchDetector):
 
     def _fused(self, match: Array, anomaly: Array | float) -> Array:
         steepness, weight = EXAMPLE_WEIGHTS if self.targets.from_image else MATERIAL_WEIGHTS
-        anomaly = np.maximum(anomaly, 0)
-        salience = (anomaly + LEAST_ANOMALY) / (anomaly + HALF_SALIENT)
-        salience = salience + (1 - salience) * match**CERTAINTY
-        return np.asarray(np.exp(steepness * (match - 1)) * salience**weight)
+        salience = 1 - (HALF_SALIENT - LEAST_ANOMALY) / (np.maximum(anomaly, 0) + HALF_SALIENT)
+        return np.asarray(np.exp(steepness * (match - 1)) * _unless_sure(salience, match) ** weight)
 
 
 def _matches(targets: WhitenedTargets, spectra: Array) -> Array:
     cosines, abundances = targets.cosines_and_abundances(spectra)
-    return np.asarray(cosines * np.sqrt((abundances / AMPLE_FILL).clip(0, 1)))
+    return np.asarray(cosines.clip(0) * _unless_sure(np.sqrt((abundances / AMPLE_FILL).clip(0, 1)), cosines))
+
+
+def _unless_sure(discount: Array, match: Array) -> Array:
+    """Lifts a discount toward 1 where the match is all but perfect."""
+    squares = match * match
+    return np.asarray(discount + (1 - discount) * (squares * squares * squares))

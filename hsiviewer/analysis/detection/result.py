@@ -261,7 +261,7 @@ class Result(Pictured):
             return None
         peaks = objects.pixels[objects.starts[:-1]]
         names = [self.labeller(self.engine.spectra(peaks[span])) for span in spans(len(peaks), BLOCK_PIXELS)]
-        return np.concatenate([np.empty(0, object), *names])
+        return np.concatenate([np.empty(0, str), *names])
 
     @property
     def notes(self) -> list[str]:

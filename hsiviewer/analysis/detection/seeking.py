@@ -3,13 +3,14 @@
 import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
-from hsiviewer.algorithms.detectors import Detector
+from hsiviewer.algorithms.detectors import DETECTORS, Detector
 from hsiviewer.algorithms.detectors.search_detector import SearchDetector
 from hsiviewer.analysis.detection.training import SceneTraining
 from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.analysis.recipe.setup import SceneSetup
 from hsiviewer.analysis.search.targets import examples, targets_in
 from hsiviewer.analysis.search.units import SceneUnits
+from hsiviewer.errors import InputError
 from hsiviewer.formats.writing.tables import unused_name
 
 
@@ -17,6 +18,11 @@ def with_targets(recipe: Recipe, training: SceneTraining) -> tuple[Recipe, Detec
     """Returns the recipe with the spectra of any target regions recorded, and its detector ready to fit."""
     method = recipe.method
     if not isinstance(method.detector, SearchDetector):
+        if method.spectra:
+            takers = ", ".join(name for name, kind in DETECTORS.items() if kind.takes_spectra)
+            raise InputError(
+                f"{method.detector.name} takes no spectra; choose one of the detectors {takers}."
+            )
         return recipe.changed(target_spectra=None), method.detector
     engine = training.engine
     cube = engine.cube

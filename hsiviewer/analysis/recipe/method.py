@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field, field_serializer, field_validator, model_validator
 
 from hsiviewer.algorithms.arrays import Array
-from hsiviewer.algorithms.detectors import DEFAULT_DETECTOR, DETECTORS, Detector, make_detector
+from hsiviewer.algorithms.detectors import DEFAULT_DETECTOR, Detector, make_detector
 from hsiviewer.algorithms.thresholds import LOCAL_RULE, USUAL_SENSITIVITY, ObjectRule
 from hsiviewer.analysis.masks.expression import parse_condition
 from hsiviewer.analysis.recipe.bands import Bands
@@ -67,13 +67,6 @@ class Method(Listing):
     @classmethod
     def _from_library(cls, value: Any) -> Any:
         return value if value is None or isinstance(value, Spectra | dict) else Spectra.given(value)
-
-    @model_validator(mode="after")
-    def _spectra_suit_detector(self) -> Self:
-        if self.spectra and not self.detector.takes_spectra:
-            takers = ", ".join(name for name, kind in DETECTORS.items() if kind.takes_spectra)
-            raise ValueError(f"{self.detector.name} takes no spectra; choose one of the detectors {takers}.")
-        return self
 
     @field_validator("detector", mode="plain")
     @classmethod

@@ -9,8 +9,8 @@ from hsiviewer.algorithms.matching import Targets, angles
 from hsiviewer.algorithms.statistics import WHITENING_RIDGE, Mahalanobis, Moments
 
 MOST_MATCHES = 3
-LEAST_FIT = 0.75  # the whitened cosine, once the ground beneath is taken out
-RUNNER_UP = 2.0  # another material is named too if it leaves at most this much more unexplained
+LEAST_FIT = 0.9  # the whitened cosine, once the ground beneath is taken out
+RUNNER_UP = 0.02  # another material is named too if its fit is this near the best
 SAME_SHAPE = 3.0  # degrees
 STANDS_OUT = 4.0  # times the background's own squared distance
 SHORTLIST = 40  # materials that are fitted on exactly their own bands
@@ -36,37 +36,44 @@ def identify(
     `scaled` says whether the materials are in the pixel's units, so that a is the share that they fill.
     """
     ridged = background.ridged(WHITENING_RIDGE)
-    shortlist = _shortlist(spectrum, ground, ridged, materials.spectra)
+    grounds = [ground, background.mean]  # inside a wide object, the surroundings are the object itself
+    shortlist = _shortlist(spectrum, grounds, ridged, materials.spectra)
     chosen = Targets(tuple(materials.names[place] for place in shortlist), materials.spectra[shortlist])
     found = []
     for places, bands in chosen.groups():
         whitening = Mahalanobis(ridged.of_bands(bands)).whitening
-        targets = chosen.spectra[np.ix_(places, bands)]
-        fits, shares, rests = _unmixed(
-            spectrum[bands] @ whitening, ground[bands] @ whitening, targets @ whitening
-        )
-        apart = angles(targets, spectrum[None, bands])[:, 0]
-        usual = np.trace(whitening.T @ background.of_bands(bands).covariance @ whitening)
+        usual = np.sum(whitening * (background.of_bands(bands).covariance @ whitening))
         ordinary = squared_norms((spectrum - background.mean)[bands] @ whitening) < STANDS_OUT * usual
-        nearer = apart < angles(ground[None, bands], spectrum[None, bands])[0, 0]
-        for index, place in enumerate(places):
+        for place in places:
+            name = chosen.names[place]
             material = chosen.spectra[place]
-            # Whitening hides a material that is itself common in the scene, so its plain shape decides.
-            if apart[index] < SAME_SHAPE and ordinary and (nearer[index] or fits[index] < LEAST_FIT):
-                brightness = spectrum[bands] @ targets[index] / squared_norms(targets[index])
-                fit = 1 - (1 - LEAST_FIT) * apart[index] / SAME_SHAPE
-                match = Match(chosen.names[place], float(apart[index]), brightness * material, float(fit))
-            else:
-                mixture = shares[index] * material + rests[index] * ground
-                fill = float(min(shares[index], 1)) if scaled else None
-                match = Match(chosen.names[place], float(apart[index]), mixture, float(fits[index]), fill)
-            found.append(match)
+            fits = [_as_part(name, material, spectrum, beneath, bands, whitening) for beneath in grounds]
+            if ordinary:  # whitening hides a material that is common in the scene, so its shape decides
+                fits.append(_as_whole(name, material, spectrum, bands))
+            found.append(max(fits, key=lambda match: match.fit))
     found.sort(key=lambda match: -match.fit)
-    least = max(LEAST_FIT, 1 - RUNNER_UP * (1.01 - found[0].fit))
-    return [match for match in found[:MOST_MATCHES] if match.fit >= least]
+    least = max(LEAST_FIT, found[0].fit - RUNNER_UP)
+    return [
+        match if scaled else match._replace(fill=None) for match in found[:MOST_MATCHES] if match.fit >= least
+    ]
 
 
-def _shortlist(spectrum: Array, ground: Array, background: Moments, materials: Array) -> Array:
+def _as_part(
+    name: str, material: Array, spectrum: Array, ground: Array, bands: Array, whitening: Array
+) -> Match:
+    whitened = np.array([spectrum, ground, material])[:, bands] @ whitening
+    fit, share, rest = (found.item() for found in _unmixed(whitened[0], whitened[1], whitened[2:]))
+    angle = angles(material[None, bands], spectrum[None, bands]).item()
+    return Match(name, angle, share * material + rest * ground, fit, min(share, 1))
+
+
+def _as_whole(name: str, material: Array, spectrum: Array, bands: Array) -> Match:
+    angle = angles(material[None, bands], spectrum[None, bands]).item()
+    brightness = spectrum[bands] @ material[bands] / (squared_norms(material[bands]) or 1)
+    return Match(name, angle, brightness * material, 1 - (1 - LEAST_FIT) * angle / SAME_SHAPE)
+
+
+def _shortlist(spectrum: Array, grounds: list[Array], background: Moments, materials: Array) -> Array:
     """Returns the places of the likeliest materials. For this first look, gaps in a spectrum are bridged."""
     if len(materials) <= SHORTLIST:
         return np.arange(len(materials))
@@ -75,7 +82,10 @@ def _shortlist(spectrum: Array, ground: Array, background: Moments, materials: A
         [np.interp(bands, bands[np.isfinite(row)], row[np.isfinite(row)]) for row in materials]
     )
     whitening = Mahalanobis(background).whitening
-    fits = _unmixed(spectrum @ whitening, ground @ whitening, bridged @ whitening)[0]
+    whitened = bridged @ whitening
+    fits = np.max(
+        [_unmixed(spectrum @ whitening, ground @ whitening, whitened)[0] for ground in grounds], axis=0
+    )
     shared = np.where(np.isfinite(materials), spectrum, 0)
     cosines = np.nansum(materials * shared, axis=1) / np.sqrt(
         squared_norms(shared) * np.nansum(materials**2, axis=1) + np.finfo(float).tiny

@@ -19,6 +19,16 @@ LEAST_COVER = 0.2  # of the bands in use
 LEAST_BANDS = 3
 
 
+def mean_spectra(
+    cube: Cube, areas: Mapping[str, Array], bands: Array, read: Callable[[Array], Array]
+) -> Array:
+    """Returns the mean spectrum of each named set of flat indexes. `read` gives pixels in `bands`."""
+    values = np.full((len(areas), cube.shape[2]), np.nan)
+    for row, pixels in zip(values, areas.values(), strict=True):
+        row[bands] = read(thinned(pixels, EXAMPLE_PIXELS)).mean(axis=0, dtype=float)
+    return values
+
+
 def examples(
     cube: Cube,
     areas: Mapping[str, Array],
@@ -26,13 +36,10 @@ def examples(
     bands: Array,
     read: Callable[[Array], Array],
 ) -> Spectra:
-    """Returns the mean spectrum of each named set of flat indexes. `read` gives pixels in `bands`."""
-    values = np.full((len(areas), cube.shape[2]), np.nan)
-    for row, pixels in zip(values, areas.values(), strict=True):
-        row[bands] = read(thinned(pixels, EXAMPLE_PIXELS)).mean(axis=0, dtype=float)
+    """Returns the mean spectra of these areas, with what another scene needs to know of their units."""
     return Spectra.of(
         list(areas),
-        values,
+        mean_spectra(cube, areas, bands, read),
         cube.wavelengths,
         cube.band_widths,
         quantity=units.quantity,

@@ -83,13 +83,17 @@ def material_factor(
     theirs = full_scale(scene.bright)
     if spectra.quantity == "reflectance" == scene.quantity and theirs == 1:
         return 1.0, ""
-    least = min(scene.darkest / 3, scene.bright / SAME_SCALE) if ours != 1 else scene.bright / SAME_SCALE
-    in_range = least <= level <= (SAME_SCALE if ours in (theirs, None) or not theirs else 3) * scene.highest
-    if (ours == theirs and ours != 10_000) or (in_range and spectra.quantity != "reflectance"):
+    uncertain = theirs == 10_000 and scene.highest < SURELY_TEN_THOUSAND
+    fractions = ours == 1 and theirs != 1
+    if fractions and spectra.name and scene.quantity == "radiance" and not _shows_air(values, wavelengths):
+        raise UnknownScaleError(_mismatch(level, scene))
+    least = (max if fractions else min)(scene.darkest / 3, scene.bright / SAME_SCALE)
+    in_range = least <= level <= 3 * scene.highest and spectra.quantity != "reflectance"
+    if in_range or (ours == theirs and not uncertain):
         return 1.0, TAKEN_AS_SAME if spectra.name else ""
     if not (ours and theirs) or "radiance" in (spectra.quantity, scene.quantity):
         raise UnknownScaleError(_mismatch(level, scene))
-    if theirs == 10_000 and scene.highest < SURELY_TEN_THOUSAND:
+    if uncertain:
         raise UnknownScaleError(
             f"{scene.name} reaches only {scene.highest:,.0f}, so it could be reflectance ×1,000, "
             f"dark ground ×10,000, or radiance; {GIVE_SCALE}."
@@ -114,10 +118,10 @@ def example_factor(
 
 def _check_quantity(spectra: Library, values: Array, wavelengths: Array | None, scene: SceneUnits) -> None:
     """Raises InputError if one side is reflectance and the other is radiance."""
-    airs = set() if wavelengths is None else {shows_air(wavelengths, spectrum) for spectrum in values}
+    air = _shows_air(values, wavelengths)
     # An example or an array may be a lamp, which shows no air in any units.
     measured = bool(spectra.name) and not spectra.quantity
-    clear = measured and scene.shows_air and airs == {False}
+    clear = measured and scene.shows_air and air is False
     if scene.quantity == "radiance" and (spectra.quantity == "reflectance" or clear):
         sign = "its file says so" if scene.stated else "it shows the absorptions of oxygen and water vapour"
         raise InputError(
@@ -125,13 +129,18 @@ def _check_quantity(spectra: Library, values: Array, wavelengths: Array | None, 
             "material another shape in radiance, so no factor can match them; use a reflectance product, "
             "or search for an example from the image."
         )
-    radiance = spectra.quantity == "radiance" or (measured and airs == {True})
+    radiance = spectra.quantity == "radiance" or (measured and air)
     airless = not scene.stated and scene.shows_air is False
-    if radiance and (scene.stated == "reflectance" or (airless and True in airs)):
+    if radiance and (scene.stated == "reflectance" or (airless and air)):
         raise InputError(
             f"The spectra are radiance, and {scene.name} is reflectance, so no factor can match them; "
             "use reflectance spectra, or search for an example from this image."
         )
+
+
+def _shows_air(values: Array, wavelengths: Array | None) -> bool | None:
+    """Judges (n, bands) spectra by their mean, in which no one material's features count for much."""
+    return None if wavelengths is None else shows_air(wavelengths, values.mean(axis=0))
 
 
 def _converted(ours: int, theirs: int) -> tuple[float, str]:

@@ -34,7 +34,7 @@ class Library:
 
     Example:
         library = hsiviewer.read_library("minerals.sli")
-        result = hsiviewer.detect(cube, "similar", spectra=library.select(library.names[0]))
+        result = hsiviewer.detect(cube, "similar", spectra=library.select("kaolinite"))
     """
 
     name: str

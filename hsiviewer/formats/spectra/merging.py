@@ -8,7 +8,7 @@ import numpy as np
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.errors import InputError
 from hsiviewer.formats.regions.features import listed
-from hsiviewer.formats.spectra.curves import Curves, full_scale, level_of
+from hsiviewer.formats.spectra.curves import FULL_SCALES, Curves, full_scale, level_of
 from hsiviewer.formats.spectra.resampling import SAME, spacings, without_water_noise
 
 MOST_SAMPLES = 5000  # more wavelengths than this, from files that differ, are thinned to steps of 0.1%
@@ -35,6 +35,8 @@ def merged(library: str, parts: list[Curves]) -> Curves:
     if len(quantities) > 1:
         raise InputError(f"{library} holds both reflectance and radiance; keep them in separate libraries.")
     quantity = quantities.pop() if quantities else parts[0].quantity
+    if quantity == "reflectance" and any(level_of(part.values) > FULL_SCALES[1] for part in parts):
+        raise InputError(f"Only some spectra of {library} state their scale; give them all on the same one.")
     names = _distinct([name for part in parts for name in part.names])
     if any(part.wavelengths is None for part in parts):
         if len({(part.wavelengths is None, part.values.shape[1]) for part in parts}) > 1:

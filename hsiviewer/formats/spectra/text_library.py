@@ -23,6 +23,7 @@ from hsiviewer.formats.spectra.cells import (
 from hsiviewer.formats.spectra.curves import PERCENT, Curves, full_scale, level_of, quantity_in
 
 LARGEST = 64 << 20  # bytes
+PREAMBLE_LINES = 60
 WAVELENGTH_UNIT = re.compile(rf"(?<![a-z])({UNIT}|wavenumber|cm-1)", re.IGNORECASE)
 WAVELENGTH_TITLE = re.compile(
     rf"\W*((band|cent(er|re|ral))\W*)*(wave\W?(length|number)|wellenl|longueur|(lambda|λ|wave|wv?l|wvs?|cent(er|re)|x)s?([^a-z]|{UNIT})*$|{UNIT}\W*$)",
@@ -36,6 +37,7 @@ GOOD_TITLE = re.compile(r"good[\W_]?bands?|bbl", re.IGNORECASE)
 UNITS_ONLY = re.compile(
     rf"(\W|units?|{UNIT}|percent|refl(ect(ance)?)?|radiance|value|fraction|y\b)*", re.IGNORECASE
 )
+NO_HEADING = re.compile(r"[-=|:\s]+$|[^,;\t]*\w:(\s|$)")  # a rule, or a line such as "Sample: 12"
 PLOT_COLUMN = re.compile(r"Column \d+:\s*(.*?)(~~.*)?")
 USGS_TITLE = re.compile(r"\s*\S+ Record=\d+:\s*(.*)")
 USGS_AXIS = re.compile(r"_(wavelengths|wavenumbers?|bandpass|resolution)_|^errorbars_", re.IGNORECASE)
@@ -65,10 +67,12 @@ def read_text_library(file: Path) -> list[Curves]:
     lines = _lines(file)
     if title := USGS_TITLE.fullmatch(lines[0]):
         return [_usgs(file, " ".join(title[1].split()), lines)]
-    rows = split_rows(lines)
-    columns = _columns(file.name, lines, _upright(rows))
-    stated = dict(re.findall(r"(?m)^(Name|X Units|Y Units):\s*(.*)$", "\n".join(lines[:60])))
-    if len(columns) == 2 and stated:  # ECOSTRESS, and the ASTER library before it
+    stated = dict(re.findall(r"(?m)^(Name|X Units|Y Units):[ \t]*(.*)$", "\n".join(lines[:PREAMBLE_LINES])))
+    if "X Units" in stated:  # ECOSTRESS, and the ASTER library before it, describe the sample first
+        described = max(number for number, line in enumerate(lines[:PREAMBLE_LINES], 1) if ":" in line)
+        lines = [""] * described + lines[described:]
+    columns = _columns(file.name, lines, _upright(split_rows(lines)))
+    if len(columns) == 2 and "X Units" in stated:
         columns = [
             replace(columns[0], title="wavelength", units=stated.get("X Units", "")),
             replace(columns[1], title=stated.get("Name", "").strip(), units=stated.get("Y Units", "")),
@@ -124,6 +128,10 @@ def _columns(file: str, lines: list[str], rows: list[Row]) -> list[Column]:
         if row.is_data and not _is_sample(row) and not row.cells[0].startswith("#") and (inside or alike):
             raise not_a_number(row.cells[0], row.line, file)
     width = len(titles) or len(data[0].cells)
+    if any(titles[(widest := max(len(row.cells) for row in data)) :]):
+        raise InputError(
+            f"{file} has {width} headings and {widest} columns; put quotes around names with separators."
+        )
     for row in data:
         if any(row.cells[width:]) or (
             len(row.cells) < min(width, len(data[0].cells)) and row is not data[-1]
@@ -147,15 +155,25 @@ def _headings(lines: list[str], above: list[Row], width: int) -> tuple[list[str]
     if lines[0].startswith("ENVI ASCII Plot File"):
         return [match[1] for line in lines if (match := PLOT_COLUMN.fullmatch(line.strip()))], []
     rows = [
-        [cell.lstrip("# ") if not index else cell for index, cell in enumerate(row.cells)] for row in above
+        _heading_cells(lines[row.line - 1], row.cells, width)
+        for row in above
+        if any(row.cells[1:]) and len(row.cells) >= width - 1 and not NO_HEADING.match(lines[row.line - 1])
     ]
-    rows = [cells for cells in rows if any(cells[1:]) and not re.fullmatch(r"[-=|: ]+", "".join(cells))]
-    rows = [cells for cells in rows if len(cells) >= width - 1 and not cells[0].endswith(":")]
     if not rows:
         return [], []
     if len(rows) > 1 and all(UNITS_ONLY.fullmatch(cell) or WAVELENGTH_TITLE.match(cell) for cell in rows[-1]):
         return rows[-2], rows[-1]
     return rows[-1], []
+
+
+def _heading_cells(line: str, cells: list[str], width: int) -> list[str]:
+    """A heading may be a comment. Where spaces separate the columns, a name may hold single ones."""
+    cells = cells[1:] if cells[0] == "#" and len(cells) > width else [cells[0].lstrip("# "), *cells[1:]]
+    if len(cells) > width:
+        for gap in (r"\s{2,}", r"\s+(?![\s(\[])"):
+            if len(spaced := re.split(gap, line.strip("# \t"))) == width:
+                return spaced
+    return cells
 
 
 def _curves(file: Path, columns: list[Column]) -> list[Curves]:
