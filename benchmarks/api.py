@@ -29,7 +29,8 @@ def through_api(file, scratch, timed):
         if name != "rx":
             recipe = hsiviewer.Recipe().changed(detector=name, regions=drawn if kind.needs_targets else ())
             timed(name, lambda recipe=recipe: hsiviewer.detect(cube, recipe))
-    result = result.with_threshold(rate=2e-3)
+    timed("objects", lambda: result.candidates)
+    result = result.with_threshold(sensitivity=60)
     timed("threshold", lambda: result.mask)
     timed("grouping", lambda: result.detections)
     for name, kind in hsiviewer.EXPORTS.items():

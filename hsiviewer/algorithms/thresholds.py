@@ -61,6 +61,11 @@ class ObjectScale:
     def ground_score(self) -> float:
         return saturated(self.ground, self.reach)
 
+    @property
+    def lowest_outline(self) -> float:
+        """The score on the outline of an object that is only just listed at the usual sensitivity."""
+        return saturated(self.ground + self.height * self.rule.outline ** (1 / self.rule.power), self.reach)
+
     def threshold(self, sensitivity: float) -> float:
         height = self.height * math.pow(2, (USUAL_SENSITIVITY - sensitivity) / HALVING_STEP)
         return saturated(self.ground + height, self.reach)
@@ -76,7 +81,7 @@ class ObjectScale:
 
 
 # Local training gives every detector the logarithmic scores of `tail_scale`.
-LOCAL_RULE = ObjectRule(height=5.5, saddle=0.5, outline=0.5, power=1)
+LOCAL_RULE = ObjectRule(height=7, saddle=0.5, outline=0.5, power=1)
 
 
 def false_alarm_threshold(held_out: Array, rate: float, delta: float) -> Threshold:

@@ -36,10 +36,12 @@ def stalled(monkeypatch):
 def test_draw_run_threshold_and_export_agree_with_the_command_line_and_the_api(analyst, scene, tmp_path):
     analyst.press("R")
     analyst.drag((2, 3), (35, 70))
+    analyst.document.set(rule="false-alarm")
+    analyst.click(analyst.window.threshold.disclose)
     before = analyst.run()
     assert before.mask[45, 60] and before.mask[52, 12]
 
-    panel, middle = analyst.window.threshold, float(np.quantile(before.scores, 0.9))
+    panel, middle = analyst.window.threshold.rules, float(np.quantile(before.scores, 0.9))
     analyst.drag_in_plot(panel.plot, (panel.line.value(), 1), (math.log10(middle), 1))
     analyst.settle()
     result = analyst.runner.result
@@ -48,7 +50,7 @@ def test_draw_run_threshold_and_export_agree_with_the_command_line_and_the_api(a
         result.recipe.resolved_rule == "false-alarm"
         and panel.fields["rate"].box.text() == f"{result.method.rate:.4g}"
     )
-    assert panel.count.text().startswith(f"{result.flagged:,} pixels in {len(result.detections)} objects")
+    assert analyst.window.threshold.count.text() == f"{len(result.detections)} objects"
 
     analyst.export(tmp_path / "window")
     CliRunner().invoke(

@@ -1,5 +1,6 @@
 """The objects in one image of scores, found once and shared by every threshold that is tried on it."""
 
+import math
 from itertools import product
 
 import numpy as np
@@ -9,8 +10,11 @@ from hsiviewer.algorithms.memory import Memory
 from hsiviewer.algorithms.objects import Objects, whole_objects
 from hsiviewer.algorithms.thresholds import ObjectScale
 
-SEARCHED_SHARE = 0.2  # of the pixels, from the highest down
-ENOUGH_SEARCHED = 400_000  # pixels; a flight line needs no more, unless they are strong enough to be listed
+# Candidates are sought among the highest fifth of the pixels, or on a flight line among the highest
+# 400,000. More are taken where listed objects need them, up to a limit that bounds the memory.
+SEARCHED_SHARE = 0.2
+ENOUGH_PIXELS = 400_000
+MOST_PIXELS = 2_000_000
 
 
 class Segmentation:
@@ -32,10 +36,10 @@ class Segmentation:
     def _floor(self, scale: ObjectScale) -> float:
         """Returns the score under which no pixel is part of any object."""
         ranked = self._ranked
-        widest = ranked[int((1 - SEARCHED_SHARE) * (len(ranked) - 1))]
-        enough = ranked[-min(ENOUGH_SEARCHED, len(ranked))]
-        lowest_listed = scale.threshold(sensitivity=100)
-        return float(np.float32(max(scale.ground_score, widest, min(enough, lowest_listed))))
+        enough = ranked[-min(ENOUGH_PIXELS, math.ceil(SEARCHED_SHARE * len(ranked)) + 1, len(ranked))]
+        most = ranked[-MOST_PIXELS] if len(ranked) > MOST_PIXELS else -math.inf
+        needed = min(enough, scale.threshold(sensitivity=100), scale.lowest_outline)
+        return float(np.float32(max(scale.ground_score, most, needed)))
 
 
 def complete(objects: Objects, scores: Array, valid: Array) -> Objects:

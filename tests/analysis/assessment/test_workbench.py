@@ -4,6 +4,8 @@ from sklearn.metrics import precision_score, recall_score, roc_auc_score, roc_cu
 
 import hsiviewer
 from hsiviewer.algorithms.memory import Memory
+from hsiviewer.analysis.assessment.model_summary import model_summary
+from hsiviewer.analysis.assessment.sweep_steps import SweepStep, sweep_summary
 from hsiviewer.analysis.detection.engine import Watcher
 from hsiviewer.analysis.review.review import footprint, review_columns
 from hsiviewer.imaging.blocks import whole
@@ -40,7 +42,11 @@ def test_objects_are_counted_once_each_and_useless_truth_is_refused():
     scores, truth = np.zeros((20, 20)), area((20, 20), slice(2, 5), slice(2, 9)) | area((20, 20), 15, 15)
     scores[3, [2, 7]] = scores[10, 10] = 1
     found = hsiviewer.evaluate(result := scored(scores, 0.5), truth)
-    assert (found.true_objects, found.objects_found, found.false_objects) == (2, 1, 1)
+    assert list(found.figures().items())[:3] == [
+        ("objects_found", 1),
+        ("objects_missed", 1),
+        ("false_objects", 1),
+    ]
     for useless, cause in (
         (None, "no truth"),
         (truth[1:], "shape"),
@@ -49,6 +55,33 @@ def test_objects_are_counted_once_each_and_useless_truth_is_refused():
     ):
         with pytest.raises(hsiviewer.InputError, match=cause):
             hsiviewer.evaluate(result, useless)
+
+
+def test_objects_that_touch_within_one_run_stay_apart_in_a_comparison():
+    first, second = np.zeros((2, 20, 20))
+    first[5, 3:9] = 90, 100, 5, 4, 10, 80
+    second[15, 15] = 50
+    runs = [scored(scores, 0).with_threshold(sensitivity=50) for scores in (first, second)]
+    assert hsiviewer.compare(*runs).counts() == (0, 2, 1)
+    assert hsiviewer.compare(*runs, rate=0.01).first.method.rule == "top-share"
+
+
+def test_a_sweep_step_says_what_is_new_and_lost_and_the_summary_names_the_best():
+    before, after = np.zeros((2, 20, 20))
+    before[2, 2] = before[8, 8] = after[2, 2] = after[15, 4] = 1
+    start, run = (scored(scores, 0.5) for scores in (before, after))
+    same, other = (SweepStep.of(value, each, start, after > 0) for value, each in ((1, start), (2, run)))
+    assert [part.tolist() for part in (other.kept, other.new, other.lost)] == [[[2, 2]], [[15, 4]], [[8, 8]]]
+    assert "hardly matters" in sweep_summary("C", [same])
+    assert sweep_summary("C", [same, other]).endswith("2 does best: 2 of 2 found, 0 false.")
+
+
+def test_the_model_summary_gives_this_runs_figures():
+    cube = blend(*SHAPE)
+    result = hsiviewer.detect(cube, "svdd", background=GROUND, max_samples=400)
+    assert "400 pixels of the background regions" in model_summary(result)
+    assert f"rests on {result.figures()['support_vectors']} of them" in model_summary(result)
+    assert "a larger σ" in model_summary(hsiviewer.detect(cube, "svdd", max_samples=200, sigma=0.05))
 
 
 def test_a_comparison_sorts_objects_by_who_found_them():

@@ -46,7 +46,7 @@ def test_the_rate_holds_on_fresh_background(name, rows):
 
 def test_rx_with_barely_more_pixels_than_bands_does_not_flag_everything():
     cube = blend(60, 70, 60)
-    assert detect(cube, "rx", background=area(cube.shape, 0)).mask.mean() < 0.06
+    assert detect(cube, "rx", background=area(cube.shape, 0), rate=1e-3).mask.mean() < 0.06
 
 
 def test_folds_are_equal_and_made_of_patches():
@@ -59,7 +59,7 @@ def test_resampled_copies_count_once_but_uniform_ground_counts_in_full():
     assert independent(np.array([3, 3, 3, 1, 2, 2, 2, 2, 2])).tolist() == [1, 2, 2, 2, 2, 2, 3]
 
 
-def test_top_share_is_the_default_without_regions_and_survives_ties():
+def test_a_rate_selects_top_share_without_regions_and_survives_ties():
     result = detect(CUBE, "rx", rate=0.01)
     assert result.recipe.resolved_rule == "top-share" and result.mask.sum() == result.flagged == 20
     assert top_share_threshold(np.array([1, 2, 5, 5, 5]), 1e-3).score == 2

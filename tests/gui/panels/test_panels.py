@@ -53,7 +53,7 @@ def test_renaming_keeps_the_result_fresh_and_a_new_role_does_not(analyst):
     assert analyst.runner.result.setup.regions[0].name == "<i>Field & 1" and not analyst.runner.stale
     analyst.choose(panel.role, "Exclude")
     analyst.settle()
-    assert analyst.runner.stale and analyst.window.threshold.rule.currentText() == "Top percent"
+    assert analyst.runner.stale
 
 
 def test_auto_shows_its_value_and_live_follows_the_slider(analyst):
@@ -80,9 +80,10 @@ def test_every_detector_and_rule_runs_in_the_window(analyst, scene, name):
     np.testing.assert_array_equal(
         result.scores, hsiviewer.detect(scene, name, **{r.role: r for r in analyst.document.regions}).scores
     )
+    analyst.click(panel.disclose)
     for rule in result.recipe.rules[1:]:
-        panel.rule.setFocus()
-        QTest.keyClick(panel.rule, Qt.Key.Key_Down)
+        panel.rules.rule.setFocus()
+        QTest.keyClick(panel.rules.rule, Qt.Key.Key_Down)
         analyst.settle()
         assert (
             analyst.runner.result.recipe.resolved_rule == rule
@@ -90,14 +91,16 @@ def test_every_detector_and_rule_runs_in_the_window(analyst, scene, name):
         )
 
 
-def test_an_unreachable_bound_offers_the_false_alarm_rule(analyst):
+def test_an_unreachable_bound_offers_the_objects_rule(analyst):
     panel = analyst.window.threshold
     draw_background(analyst)
     analyst.choose(analyst.window.detector.choice, "Kernel mean")
-    analyst.choose(panel.rule, "Confidence bound")
+    analyst.click(panel.disclose)
+    analyst.choose(panel.rules.rule, "Confidence bound")
     assert analyst.run().flagged == 0 and "no distance can pass" in panel.notice.text()
     analyst.click(panel.offer)
-    assert analyst.runner.result.mask[45, 60] and panel.rule.currentText() == "False-alarm rate"
+    assert analyst.runner.result.mask[45, 60]
+    assert panel.rules.rule.currentText() == "Objects"
 
 
 def test_local_training_from_the_panel(analyst):
@@ -140,8 +143,9 @@ def test_outliers_in_the_background_can_be_excluded(analyst):
     analyst.window.tabs.setCurrentWidget(analyst.window.model)
     analyst.press("R")
     analyst.drag((10, 30), (55, 75))
+    analyst.document.set(detector="rx", rule="false-alarm")
     analyst.run()
-    assert analyst.window.model.verdict.text().startswith("1 outlier inside")
+    assert analyst.window.model.verdict.text().startswith("The background holds 1 outlier,")
     assert not analyst.runner.result.flagged and analyst.window.threshold.exclude.isVisible()
     analyst.click(analyst.window.model.exclude)
     analyst.settle()

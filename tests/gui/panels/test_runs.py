@@ -13,7 +13,6 @@ from tests.scenes import area
 
 def two_runs(analyst):
     analyst.document.choose_detector("rx")
-    analyst.document.set(rate=0.01)
     first = analyst.run()
     analyst.document.choose_detector("svdd")
     analyst.settle()
@@ -46,7 +45,7 @@ def test_side_by_side_views_are_linked_and_the_swipe_divider_drags(analyst):
     assert np.allclose(twin.point_at(twin.rect().toRectF().center()), analyst.display.centre)
     assert twin._panes()[0].overlay.image.scores is first.scores
     assert canvas._panes()[0].overlay.image.scores is second.scores
-    assert "found by both" in analyst.window.runs.summary.text()
+    assert analyst.window.runs.summary.text().startswith("At the same sensitivity: 2 found by both")
     analyst.press("S")
     analyst.settle()
     analyst.drag_on(canvas, QPoint(canvas.width() // 2, 50), QPoint(canvas.width() // 4, 50))
@@ -63,7 +62,9 @@ def test_a_sweep_offers_each_value_and_one_click_uses_it(analyst):
     dialog = analyst.dialog
     analyst.choose(dialog.parameter, "C")
     analyst.settle()
+    assert "same as now" in dialog.tiles[3].text()
     assert all("object" in tile.text() for tile in dialog.tiles)
+    assert "list" in dialog.summary.text()
     analyst.finish(dialog.tiles[3])
     assert analyst.runner.result.settings["C"] == 0.032
 
@@ -77,6 +78,7 @@ def test_evaluation_against_a_mask_and_by_implants(analyst, answers, tmp_path):
     analyst.press("Ctrl+5")
     analyst.menu("Load Truth")
     assert panel.figures.text().split()[0] == f"{roc_auc_score(truth.ravel(), result.scores.ravel()):.4f}"
+    assert panel.headline.text() == "1 of 1 object found, 0 missed, 1 false"
     analyst.click(panel.outline)
     assert analyst.canvas.truth.image.any()
     analyst.click((45, 60))
@@ -84,6 +86,18 @@ def test_evaluation_against_a_mask_and_by_implants(analyst, answers, tmp_path):
     analyst.click(panel.implant)
     analyst.settle()
     assert panel.outcome.text().startswith("Simulation: 9 in 10 are found down to")
+
+
+def test_earlier_runs_are_judged_when_the_truth_arrives(analyst, answers, tmp_path):
+    answers.file = tmp_path / "truth.png"
+    Image.fromarray(area((60, 80), 45, 60) | area((60, 80), 5, 5)).save(answers.file)
+    two_runs(analyst)
+    panel = analyst.window.runs
+    assert panel.list.isColumnHidden(3)
+    analyst.menu("Load Truth")
+    earlier = panel.list.topLevelItem(1)
+    assert [earlier.text(place) for place in (1, 3, 4, 5)] == ["RX", "1", "1", "1"]
+    assert "Against the truth: 1 of 2 found" in panel.summary.text()
 
 
 def test_a_run_copied_as_python_gives_the_same_scores(analyst, answers, tmp_path):
