@@ -16,7 +16,9 @@ from hsiviewer.analysis.detection.fitting import FittedModel, apply, fit
 from hsiviewer.analysis.detection.result import Result
 from hsiviewer.analysis.detection.run import detect
 from hsiviewer.analysis.export import notebook as _notebook  # noqa: F401  (it registers the pictures)
-from hsiviewer.analysis.export.export import EXPORTS, export
+from hsiviewer.analysis.export.export import export
+from hsiviewer.analysis.export.kinds import EXPORTS
+from hsiviewer.analysis.export.projects import export_project
 from hsiviewer.analysis.masks.band_math import band_math
 from hsiviewer.analysis.project.project import Project
 from hsiviewer.analysis.project.scene import ProjectScene
@@ -76,6 +78,7 @@ __all__ = [
     "evaluate",
     "explain",
     "export",
+    "export_project",
     "fit",
     "implant",
     "next_to_review",

@@ -9,6 +9,7 @@ import click
 from hsiviewer.cli.batch import batch
 from hsiviewer.cli.detect import detect
 from hsiviewer.cli.detectors import detectors
+from hsiviewer.cli.export import export
 from hsiviewer.cli.info import info
 from hsiviewer.cli.subset import subset
 from hsiviewer.cli.view import view
@@ -40,7 +41,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[view, info, detect, batch, subset, detectors],
+    commands=[view, info, detect, batch, export, subset, detectors],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__)

@@ -7,7 +7,8 @@ from hsiviewer.algorithms.detectors import DEFAULT_DETECTOR, DETECTORS, make_det
 from hsiviewer.analysis.assessment.evaluation import EVALUATION_LABELS
 from hsiviewer.analysis.detection import run
 from hsiviewer.analysis.detection.result import FIGURE_LABELS, Result, readable
-from hsiviewer.analysis.export.export import EXPORTS, check_folder, export, named_kinds, outputs
+from hsiviewer.analysis.export.export import export, export_plan
+from hsiviewer.analysis.export.kinds import skipped_notes
 from hsiviewer.analysis.export.report import evaluation_of
 from hsiviewer.analysis.recipe.adaptation import open_for
 from hsiviewer.analysis.recipe.method import Rule
@@ -27,7 +28,6 @@ from hsiviewer.cli.terminal import json_option, print_facts, print_json, progres
 from hsiviewer.formats import open_cube
 from hsiviewer.formats.regions.files import read_area, read_regions
 from hsiviewer.formats.spectra.library import library_files
-from hsiviewer.formats.writing.files import check_writable, protect
 from hsiviewer.imaging.cube import Cube, band_ranges
 from hsiviewer.imaging.demo import DEMO_REGIONS, demo_cube
 from hsiviewer.imaging.region import Region, Role
@@ -139,16 +139,9 @@ def detect(
     inputs = [*mending.files, *filter(None, [recipe_file, region_file, truth_file])]
     inputs += library_files(library_file) if library_file else []
     inputs += area_files(area for given in areas.values() for area in given)
-    protect(outputs(out, kinds, cube), [*cube.files, *inputs])
-    check_writable(out)
-    if not force:
-        check_folder(out, kinds, cube)
+    export_plan(out, kinds, cube, inputs=inputs).check(force)
 
-    notes = [
-        f"{EXPORTS[kind].files[0]} is not written, as it needs {EXPORTS[kind].needs}."
-        for kind in kinds
-        if not EXPORTS[kind].applies(cube) and kinds != named_kinds(None)
-    ]
+    notes = skipped_notes(kinds, cube)
     regions = _regions(cube, region_file, areas, notes)
     truth = read_area(truth_file, cube) if truth_file else None
     drawn: dict[str, Any] = {}

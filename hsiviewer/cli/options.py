@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from hsiviewer.analysis.export.export import EXPORTS, named_kinds
+from hsiviewer.analysis.export.kinds import EXPORTS, named_kinds
 from hsiviewer.errors import InputError
 from hsiviewer.formats.regions.files import read_regions
 from hsiviewer.imaging.cube import Cube

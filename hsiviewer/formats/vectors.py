@@ -5,7 +5,7 @@ import io
 import shutil
 import tempfile
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +16,7 @@ import shapely
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.errors import InputError
+from hsiviewer.formats.georeferencing import reprojected
 from hsiviewer.formats.reading import first_bytes
 from hsiviewer.imaging.georeference import is_geographic
 
@@ -31,8 +32,45 @@ class Layer:
     crs: str | None
 
 
+def merged(layers: Sequence[Layer]) -> Layer:
+    """Returns one layer, in the coordinate system that these share, or else in longitude and latitude."""
+    columns = stacked([layer.columns for layer in layers])
+    crs = layers[0].crs
+    if any(layer.crs != crs for layer in layers):
+        crs = LONGITUDE_LATITUDE
+        columns = {name: column for name, column in columns.items() if name not in ("x", "y")}
+    return Layer(np.concatenate([_outlines_in(crs, layer) for layer in layers]), columns, crs)
+
+
+def stacked(tables: Sequence[Mapping[str, Array]]) -> dict[str, Array]:
+    """Returns the rows of all these tables. A column is blank for the tables that lack it."""
+    lengths = [len(next(iter(table.values()))) for table in tables]
+    kinds = {
+        name: column.dtype.kind
+        for table in sorted(tables, key=len, reverse=True)
+        for name, column in table.items()
+    }
+    blanks = {"O": np.array("", object), "U": np.array(""), "M": np.datetime64("NaT")}
+    return {
+        name: np.concatenate(
+            [
+                table.get(name, np.full(length, blanks.get(kind, np.nan)))
+                for table, length in zip(tables, lengths, strict=True)
+            ]
+        )
+        for name, kind in kinds.items()
+    }
+
+
+def _outlines_in(crs: str | None, layer: Layer) -> Array:
+    try:
+        return np.asarray(reprojected(layer.outlines, layer.crs, crs))
+    except ValueError:  # its map is not of the Earth, so its rows go without outlines
+        return np.full(len(layer.outlines), None)
+
+
 def write_layer(path: Path, name: str, layer: Layer) -> None:
-    """In the format of the suffix. GeoJSON is reprojected to longitude and latitude, as its standard asks."""
+    """Writes the format that the suffix names. GeoJSON is reprojected to longitude and latitude."""
     from pyogrio.raw import write
 
     driver = DRIVERS[path.suffix.lower()]
@@ -96,7 +134,7 @@ def _arrived(shapefile: Path, layer: Layer) -> bool:
 
 
 def read_layers(path: Path) -> list[Layer]:
-    """Of a GeoPackage or a shapefile."""
+    """Reads every layer of a GeoPackage or a shapefile."""
     from pyogrio import list_layers
     from pyogrio.raw import read
 

@@ -98,7 +98,7 @@ def test_a_recipes_regions_are_never_used_silently_elsewhere():
 
 def test_ctrl_c_during_an_export_leaves_nothing(monkeypatch):
     monkeypatch.setattr(
-        "hsiviewer.analysis.export.export.write_csv", lambda *_: signal.raise_signal(signal.SIGINT)
+        "hsiviewer.analysis.export.kinds.write_csv", lambda *_: signal.raise_signal(signal.SIGINT)
     )
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     try:

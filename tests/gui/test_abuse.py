@@ -14,6 +14,7 @@ from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QDialog, QMessageBox, QSlider
 
 import hsiviewer
+from hsiviewer.gui.state.files import ExportChoices
 from tests.scenes import blend, plant, write_envi
 
 KEYS = (
@@ -95,7 +96,9 @@ class Monkey:
 
     def export(self):
         if self.window.commands.actions["Export"].isEnabled():
-            self.analyst.workspace.files.export(self.folder / "out", ["scores", "csv", "report"], legend=True)
+            self.analyst.workspace.files.export(
+                ExportChoices(self.folder / "out", ["scores", "csv", "report"], "all", True, True)
+            )
 
     def mend(self):
         self.analyst.workspace.mend(
@@ -174,7 +177,9 @@ def test_a_hostile_cube_shows_and_either_runs_or_says_why_not(launch, tmp_path, 
         assert analyst.runner.result is None and ";" in analyst.window.detector.notice.text()
         return
     analyst.reviewer.step(1)
-    analyst.workspace.files.export(tmp_path / "out", ["scores", "overlay", "spectra", "report"], legend=True)
+    analyst.workspace.files.export(
+        ExportChoices(tmp_path / "out", ["scores", "overlay", "spectra", "report"], "all", True, False)
+    )
     analyst.settle()
     assert analyst.workspace.reviewer.explanation and (tmp_path / "out/report.html").exists()
 

@@ -45,7 +45,7 @@ def test_a_position_that_cannot_be_used_says_why(place, text, cause):
 
 
 def test_the_scale_is_on_the_ground_and_north_follows_a_turned_grid():
-    assert map_scale(UTM, 0, 0) == pytest.approx((2 / 0.9996, 0), abs=1e-3)
+    assert map_scale(UTM, 0, 0) == pytest.approx((2 / 0.9996, 0, 2 / 0.9996), abs=1e-3)
     assert map_scale(DEGREES, 0, 0).metres == pytest.approx(934.5, abs=0.5)  # 0.01° along the 33rd parallel
     east_is_up = Georeference((500_000, 0, -2, 4_000_000, -2, 0), "EPSG:32633")
     assert map_scale(east_is_up, 0, 0).north == pytest.approx(-90, abs=0.01)

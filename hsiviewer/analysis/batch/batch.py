@@ -15,7 +15,7 @@ from hsiviewer.analysis.batch.job import Job, forget_model
 from hsiviewer.analysis.batch.receipt import Outcome, Receipt, stamp
 from hsiviewer.analysis.batch.summary import MERGED, SUMMARY, check_summary, write_summary
 from hsiviewer.analysis.detection.run import check_reusable, open_scene
-from hsiviewer.analysis.export.export import named_kinds
+from hsiviewer.analysis.export.kinds import named_kinds
 from hsiviewer.analysis.project.project import Project
 from hsiviewer.analysis.project.store import store_of
 from hsiviewer.analysis.recipe.recipe import Recipe

@@ -9,7 +9,8 @@ from hsiviewer.algorithms.memory import Memory
 from hsiviewer.analysis.batch.receipt import RECEIPT, Outcome, Receipt, Stamp, failure, stamp
 from hsiviewer.analysis.batch.summary import DETECTIONS, is_damaged
 from hsiviewer.analysis.detection.run import reused_model, run
-from hsiviewer.analysis.export.export import MANIFEST, RECIPE, export, outputs
+from hsiviewer.analysis.export.export import RECIPE, export, export_plan
+from hsiviewer.analysis.export.folder import MANIFEST
 from hsiviewer.analysis.export.record import exported_reviews
 from hsiviewer.analysis.project.project import Project
 from hsiviewer.analysis.project.scoring import with_candidates
@@ -110,7 +111,7 @@ class Job:
     def _check_folder(self, folder: Path, cube: Cube) -> None:
         """Raises InputError if the export would replace a file that the user has made or edited."""
         if not self.force:
-            files = outputs(folder, self.kinds, cube)
+            files = export_plan(folder, self.kinds, cube).files
             MANIFEST.check(folder, [file.name for file in files if not is_damaged(file)])
 
     def fitted(self, work: Work) -> Memory:

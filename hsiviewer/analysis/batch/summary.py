@@ -8,11 +8,10 @@ import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.analysis.batch.receipt import Outcome, Receipt
-from hsiviewer.analysis.export.export import EXPORTS
-from hsiviewer.analysis.export.export import MANIFEST as EXPORT_MANIFEST
+from hsiviewer.analysis.export.folder import MANIFEST as EXPORT_MANIFEST
+from hsiviewer.analysis.export.kinds import EXPORTS
 from hsiviewer.errors import InputError
-from hsiviewer.formats.georeferencing import reprojected
-from hsiviewer.formats.vectors import LONGITUDE_LATITUDE, Layer, read_layers, write_layer
+from hsiviewer.formats.vectors import Layer, merged, read_layers, write_layer
 from hsiviewer.formats.writing.manifest import Manifest
 from hsiviewer.formats.writing.tables import write_csv
 
@@ -48,7 +47,7 @@ def write_summary(outcomes: Sequence[Outcome], out: Path, force: bool) -> None:
     with MANIFEST.replacing(out, [SUMMARY, MERGED], force=True) as scratch:
         write_csv(scratch / SUMMARY, _table(outcomes))
         if layers:
-            write_layer(scratch / MERGED, "detections", _merged(layers))
+            write_layer(scratch / MERGED, "detections", merged(layers))
 
 
 def _table(outcomes: Sequence[Outcome]) -> dict[str, Array]:
@@ -77,28 +76,3 @@ def _detections(outcome: Outcome) -> Layer | None:
     origin = {"file": str(outcome.file), "folder": outcome.folder.name}
     columns = {field: np.full(len(layer.outlines), text, object) for field, text in origin.items()}
     return replace(layer, columns={**columns, **layer.columns})
-
-
-def _merged(layers: Sequence[Layer]) -> Layer:
-    """In the layers' own coordinate system if they share one, and otherwise in longitude and latitude."""
-    names = list(dict.fromkeys(name for layer in layers for name in layer.columns))
-    crs = layers[0].crs
-    if any(layer.crs != crs for layer in layers):
-        crs = LONGITUDE_LATITUDE
-        names = [name for name in names if name not in ("x", "y")]
-    columns = {name: _column(name, layers) for name in names}
-    return Layer(np.concatenate([_outlines_in(crs, layer) for layer in layers]), columns, crs)
-
-
-def _column(name: str, layers: Sequence[Layer]) -> Array:
-    """It is blank for the layers that lack it."""
-    kind = next(layer.columns[name].dtype.kind for layer in layers if name in layer.columns)
-    blank = {"O": np.array("", object), "M": np.datetime64("NaT")}.get(kind, np.nan)
-    return np.concatenate([layer.columns.get(name, np.full(len(layer.outlines), blank)) for layer in layers])
-
-
-def _outlines_in(crs: str | None, layer: Layer) -> Array:
-    try:
-        return np.asarray(reprojected(layer.outlines, layer.crs, crs))
-    except ValueError:  # its map is not of the Earth, so its rows go without outlines
-        return np.full(len(layer.outlines), None)

@@ -7,8 +7,9 @@ import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.analysis.assessment.evaluation import Evaluation
+from hsiviewer.imaging.spectra.curves import joined
 
-WIDTH, HEIGHT = 1000, 1000  # the template stretches this square to fit
+WIDTH = HEIGHT = 1000  # the template stretches this square to fit
 MOST_POINTS = 500
 
 Ticks = list[tuple[int, str]]
@@ -23,16 +24,18 @@ class Chart:
 
 
 def spectrum_chart(x: Array, used: Array, spectrum: Array, usual: Array) -> Chart:
-    """Bands that are not `used` leave gaps."""
+    """Plots a spectrum over the usual one. Bands that are not `used` leave gaps, as the sensor's own do."""
     shown = np.argsort(x, kind="stable")[:: -(-len(x) // MOST_POINTS)]
     curves = {"usual": np.where(used, usual, np.nan), "found": np.where(used, spectrum, np.nan)}
-    across, up = _Axis.around(x[used]), _Axis.around(np.concatenate(list(curves.values())), 0.06)
-    lines = {name: _path(across.at(x[shown]), HEIGHT - up.at(y[shown])) for name, y in curves.items()}
+    across = _Axis.around(x[used])
+    up = _Axis.around(np.concatenate(list(curves.values())), 0.06)
+    joins = joined(x[shown])
+    lines = {name: _path(across.at(x[shown]), HEIGHT - up.at(y[shown]), joins) for name, y in curves.items()}
     return Chart(lines, across.ticks(5), [(HEIGHT - place, label) for place, label in up.ticks(4)])
 
 
 def roc_chart(evaluation: Evaluation) -> Chart:
-    """On a logarithmic false-alarm axis, since the rates that matter are tiny."""
+    """Plots the ROC on a logarithmic false-alarm axis, since the rates that matter are tiny."""
     rates = evaluation.false_alarm_rates
     decades = max(4, math.ceil(-math.log10(rates[rates > 0].min())))
 
@@ -55,7 +58,8 @@ class _Axis:
     @classmethod
     def around(cls, values: Array, margin: float = 0) -> "_Axis":
         known = values[np.isfinite(values)]
-        low, span = float(known.min()), float(np.ptp(known)) or 1.0
+        low = float(known.min())
+        span = float(np.ptp(known)) or 1.0
         return cls(low - margin * span, (1 + 2 * margin) * span)
 
     def at(self, values: Array) -> Array:
@@ -68,8 +72,8 @@ class _Axis:
         return [(round(place), f"{value:g}") for place, value in zip(self.at(values), values, strict=True)]
 
 
-def _path(x: Array, y: Array) -> str:
+def _path(x: Array, y: Array, joins: Array | bool = True) -> str:
     known = np.isfinite(y)
-    starts = known & ~np.r_[False, known[:-1]]
+    starts = known & ~np.r_[False, (known & joins)[:-1]]
     points = zip(starts[known], x[known], y[known], strict=True)
     return "".join(f"{'M' if start else ' '}{across:.0f} {down:.0f}" for start, across, down in points)

@@ -31,14 +31,15 @@ def exported_reviews(folder: Path) -> tuple[Review, ...]:
 def check_none_lost(folder: Path, reviews: Sequence[Review]) -> None:
     """Raises WouldLoseWork if the export in this folder holds findings that are not among these."""
     contents = {_content(review) for review in reviews}
-    lost = sum(_content(review) not in contents for review in exported_reviews(folder))
+    ids = {review.id for review in reviews}
+    lost = sum(old.id not in ids and _content(old) not in contents for old in exported_reviews(folder))
     if lost:
         findings = "1 reviewed object" if lost == 1 else f"{lost:,} reviewed objects"
         raise WouldLoseWork(f"The export in {folder} holds {findings} that the new one lacks", "the old one")
 
 
 def _content(review: Review) -> tuple[object, ...]:
-    """A script makes its findings afresh at each run, so they are known by what they say too."""
+    """Release 0.2 exported no identities, so findings are known by what they say too."""
     return review.row, review.col, review.verdict, review.note
 
 

@@ -69,7 +69,7 @@ def to_dataset(images: Mapping[str, Array], place: Georeference | None, attrs: M
             coords = {"y": place.position(rows, 0)[1], "x": place.position(0, cols)[0]}
         coords[GRID_MAPPING] = ((), 0, _grid_mapping(place))
         mapping = {"grid_mapping": GRID_MAPPING}
-    variables = {name: (("y", "x"), image, {}, mapping) for name, image in images.items()}
+    variables: dict[str, Any] = {name: (("y", "x"), image, {}, mapping) for name, image in images.items()}
     return xarray.Dataset(variables, coords, dict(attrs))
 
 
@@ -144,7 +144,7 @@ def _numbers(values: Any) -> Array:
 def _georeference(array: Any, notes: list[str]) -> Georeference | None:
     """The coordinates come before a stored transform, which slicing leaves out of date."""
     down, across = array.dims[:2]
-    mapping = next(
+    mapping: Mapping[str, Any] = next(
         (coord.attrs for coord in array.coords.values() if {"crs_wkt", "spatial_ref"} & set(coord.attrs)), {}
     )
     crs = mapping.get("crs_wkt") or mapping.get("spatial_ref") or array.attrs.get("crs")
@@ -152,7 +152,7 @@ def _georeference(array: Any, notes: list[str]) -> Georeference | None:
         crs = "EPSG:4326"
     names = next((pair for pair in (("xc", "yc"), (across, down)) if set(pair) <= set(array.coords)), None)
     if names is None or 1 in array.shape[:2]:
-        return conventions.georeference(_numbers(mapping.get("GeoTransform", "")), crs, notes)
+        return conventions.georeference(_numbers(mapping.get("GeoTransform", "")).tolist(), crs, notes)
     if any(array[name].dtype.kind not in "iuf" for name in names):
         return None
     sizes = {down: array.shape[0], across: array.shape[1]}

@@ -33,10 +33,12 @@ class Manifest:
     name: str
 
     def read(self, folder: Path) -> dict[str, int | None]:
+        """Returns the checksum of each file by its name. A name that leads to another folder is ignored."""
         try:
-            return CHECKSUMS.validate_json((folder / self.name).read_bytes())
+            checksums = CHECKSUMS.validate_json((folder / self.name).read_bytes())
         except (OSError, ValidationError):
             return {}
+        return {name: value for name, value in checksums.items() if Path(name).name == name}
 
     def untouched(self, folder: Path, names: Iterable[str]) -> list[Path]:
         """Returns those of these files that we wrote, and that nobody has changed since."""

@@ -54,3 +54,9 @@ def write_rgba_geotiff(path: Path, picture: Array, place: Georeference | None) -
     options = {"photometric": "rgb", "alpha": "yes", "compress": "deflate", "zlevel": 1}
     with new_raster(path, picture, place, driver="GTiff", **options):
         pass
+
+
+def write_png(path: Path, picture: Array) -> None:
+    from PIL import Image
+
+    Image.fromarray(picture).save(path, "PNG", compress_level=1)

@@ -11,7 +11,7 @@ from PyQt6.QtWidgets import QMenu
 from hsiviewer.analysis.recipe.replay import as_command, as_python
 from hsiviewer.gui.canvas import tools
 from hsiviewer.gui.dialogs.batch import BatchDialog
-from hsiviewer.gui.dialogs.export import ExportDialog
+from hsiviewer.gui.dialogs.export import ExportDialog, can_export
 from hsiviewer.gui.dialogs.file_information import FileInformation
 from hsiviewer.gui.dialogs.help import Shortcuts, about
 from hsiviewer.gui.dialogs.subset import SubsetDialog
@@ -106,7 +106,7 @@ class Menus(QObject):
             lambda: ExportDialog(window, workspace, choosers.folder).open(),
             "Ctrl+E",
             icon="tray-arrow-down",
-            when=lambda: self._can_write(workspace.runner.result),
+            when=lambda: self._can_write(can_export(workspace)),
         )
         add(
             menu,

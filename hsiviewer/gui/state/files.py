@@ -1,12 +1,15 @@
 """What goes into and out of an open scene: exports, recipes, regions, spectra and masks."""
 
 from collections.abc import Callable, Collection
+from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
 from hsiviewer.analysis.export.export import export
+from hsiviewer.analysis.export.projects import Exported, export_project
+from hsiviewer.analysis.project.project import Project
 from hsiviewer.analysis.recipe.adaptation import adapt
 from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.errors import InputError
@@ -24,8 +27,19 @@ from hsiviewer.imaging.blocks import Window
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.region import Region
 from hsiviewer.imaging.shapes import Pixels
+from hsiviewer.work import Work
 
 Content = TypeVar("Content")
+
+
+class ExportChoices(NamedTuple):
+    """These are arguments of both `export` and `export_project`."""
+
+    folder: Path
+    kinds: Collection[str]
+    include: str
+    legend: bool
+    force: bool
 
 
 class Files(QObject):
@@ -46,11 +60,9 @@ class Files(QObject):
         self._runner = runner
         self._evaluator = evaluator
         self._adopt = adopt
-        self.reading, self.writing, self.batch = (
-            JobQueue(self, "Reading"),
-            JobQueue(self, "Exporting"),
-            JobQueue(self),
-        )
+        self.reading = JobQueue(self, "Reading")
+        self.writing = JobQueue(self, "Exporting")
+        self.batch = JobQueue(self)
         self._inputs: list[Path] = []  # what has been read for this scene, which no export may replace
         self._document.opened.connect(self.reading.cancel)
         self._document.opened.connect(self._inputs.clear)
@@ -77,24 +89,35 @@ class Files(QObject):
         self._inputs.append(path)
         self.reading.start(lambda *_: read(path, cube), use, self.failed.emit)
 
-    def export(self, folder: Path, kinds: Collection[str], legend: bool, force: bool = False) -> None:
+    def export(self, choices: ExportChoices) -> None:
+        """Exports the run on show, as it is drawn."""
         display = self._display
         result = self._runner.result
         assert result
-        shown = {
-            "composite": display.composite,
-            "style": display.style,
-            "reviews": self._document.reviews,
-            "truth": self._evaluator.truth if self._evaluator.evaluation else None,
-            "spectra": display.spectra(),
-            "inputs": list(self._inputs),
-            "force": force,
-        }
-        self.writing.start(
-            lambda work, _: export(result, folder, kinds=kinds, legend=legend, work=work, **shown),  # type: ignore[arg-type]
-            lambda written: self._tell(f"Exported {counted(len(written), 'file')} to {folder}."),
-            self.failed.emit,
+        write = partial(
+            export,
+            result,
+            **choices._asdict(),
+            composite=display.composite,
+            style=display.style,
+            reviews=self._document.reviews,
+            truth=self._evaluator.truth if self._evaluator.evaluation else None,
+            spectra=display.spectra(),
+            inputs=list(self._inputs),
         )
+        self._export(lambda work: Exported(write(work=work), []), choices.folder)
+
+    def export_project(self, project: Project, scene: str | None, choices: ExportChoices) -> None:
+        """Exports all scenes, or one that has no run on show."""
+        self._export(
+            lambda work: export_project(project, scene=scene, work=work, **choices._asdict()), choices.folder
+        )
+
+    def _export(self, write: Callable[[Work], Exported], folder: Path) -> None:
+        def tell(done: Exported) -> None:
+            self._tell(" ".join([f"Exported {counted(len(done.files), 'file')} to {folder}.", *done.notes]))
+
+        self.writing.start(lambda work, _: write(work), tell, self.failed.emit)
 
     def recipe(self) -> Recipe:
         """The window's settings, naming the scene that their pixels and bands refer to."""

@@ -15,6 +15,7 @@ REACH = 8  # pixels on either side, since a swath's positions come in steps
 class MapScale(NamedTuple):
     metres: float  # on the ground, from one column to the next
     north: float  # degrees clockwise from the top of the image
+    metres_down: float  # from one row to the next
 
 
 def map_scale(place: Georeference | None, row: float, col: float) -> MapScale | None:
@@ -37,7 +38,9 @@ def map_scale(place: Georeference | None, row: float, col: float) -> MapScale | 
     if not np.isfinite(steps).all() or not np.linalg.det(steps):
         return None
     down, across = np.linalg.solve(steps, [0, 1])
-    return MapScale(math.hypot(*steps[:, 1]), math.degrees(math.atan2(across, -down)))
+    return MapScale(
+        math.hypot(*steps[:, 1]), math.degrees(math.atan2(across, -down)), math.hypot(*steps[:, 0])
+    )
 
 
 def scale_bar(metres_a_dot: float, most_dots: float) -> tuple[float, str]:

@@ -93,10 +93,15 @@ def test_overlay_is_full_size_and_marks_only_what_was_found(result, tmp_path):
     assert (tmp_path / "nothing/detections.csv").read_text().count("\n") == 1
 
 
-def test_an_export_without_a_map_leaves_no_stale_geopackage(result, tmp_path):
-    export(result, tmp_path / "out")
-    written = export(detect(blend(), "rx"), tmp_path / "out")
-    assert set(written) == {*(tmp_path / "out").glob("[a-z]*")} and len(written) == 5
+def test_without_a_map_outlines_are_in_pixels_and_no_stale_file_is_left(result, tmp_path):
+    export(result, tmp_path / "out", kinds=["gpkg", "kml"])
+    plain = detect(plant(blend(), (25, 30)), "rx", threshold=100)
+    written = export(plain, tmp_path / "out", kinds=["gpkg", "kml"])
+    assert set(written) == {*(tmp_path / "out").glob("[a-z]*")}
+    frame = pyogrio.read_dataframe(tmp_path / "out/detections.gpkg")
+    assert frame.crs is None
+    assert frame.coordinates[0].startswith("pixels")
+    assert frame.geometry[0].bounds == (30, -26, 31, -25)
 
 
 def test_a_failed_export_leaves_the_earlier_one_whole(result, tmp_path, monkeypatch):
@@ -106,7 +111,7 @@ def test_a_failed_export_leaves_the_earlier_one_whole(result, tmp_path, monkeypa
     def no_space(*_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("hsiviewer.analysis.export.export.write_csv", no_space)
+    monkeypatch.setattr("hsiviewer.analysis.export.kinds.write_csv", no_space)
     with pytest.raises(InputError, match="No space left"):
         export(detect(blend(), "rx"), tmp_path / "out")
     assert contents(tmp_path / "out") == before
@@ -172,8 +177,8 @@ def test_kinds_that_would_misplace_a_result_do_not_apply(tmp_path):
         "mask-envi",
     ]
     written = export(detect(blend(), "rx"), tmp_path, kinds=EXPORTS)
-    assert all(path.exists() for path in written) and len(written) == 12
-    assert not {".geojson", ".gpkg"} & {path.suffix for path in written}
+    assert all(path.exists() for path in written)
+    assert not {".geojson", ".kml"} & {path.suffix for path in written}
     with pytest.raises(InputError, match="no export named 'pdf'"):
         export(sheared, tmp_path, kinds=["pdf"])
 
@@ -196,7 +201,8 @@ def test_a_swath_is_projected_and_no_object_loses_its_outline(tmp_path):
 
 def test_nothing_found_still_exports_every_kind(result, tmp_path):
     written = export(result.with_threshold(1e9), tmp_path / "out", kinds=EXPORTS, legend=True)
-    assert len(written) == 14 and all(path.stat().st_size for path in written)
+    assert len(written) == 16
+    assert all(path.stat().st_size for path in written)
     assert "There are none" in (tmp_path / "out/report.html").read_text("utf-8")
 
 
@@ -218,7 +224,7 @@ def test_names_and_notes_stay_text(result, tmp_path):
     rows = {row["pixels"]: row for row in table(tmp_path / "out/detections.csv")}
     assert (rows["1"]["verdict"], rows["1"]["note"], rows["2"]["note"]) == ("confirmed", "'=1+1", "<i>é")
     assert {"'=A1 (mean)", "<b>x</b> (mean)"} < set(table(tmp_path / "out/spectra.csv")[0])
-    assert set(pyogrio.raw.read(tmp_path / "out/detections.gpkg")[3][-1]) == {"=1+1", "<i>é"}
+    assert set(pyogrio.read_dataframe(tmp_path / "out/detections.gpkg").note) == {"=1+1", "<i>é"}
     page = (tmp_path / "out/report.html").read_text("utf-8")
     assert "&lt;b&gt;x&lt;/b&gt;" in page and "=1+1" in page and "<b>x" not in page and "<i>é" not in page
 
