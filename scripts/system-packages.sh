@@ -1,11 +1,12 @@
 #!/bin/sh
-# Installs what is missing of Qt's system libraries ("qt") or Python's venv module ("venv").
+# Installs what is missing of Qt's system libraries ("qt"), Python's venv module ("venv") or Wine ("wine").
 # Does nothing outside Debian and Ubuntu.
 set -eu
 command -v dpkg-query >/dev/null && command -v apt-get >/dev/null || exit 0
 
 case "$1" in
 venv) wanted="python3-venv" ;;
+wine) wanted="wine wine64 xvfb xauth binutils-mingw-w64-x86-64 fonts-dejavu-core" ;;
 qt) wanted="libglib2.0-0 libgl1 libegl1 libfontconfig1 libdbus-1-3 libxkbcommon0 fonts-dejavu-core
     libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libxkbcommon-x11-0" ;;
 esac

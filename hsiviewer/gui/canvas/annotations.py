@@ -8,18 +8,18 @@ from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QLinearGradient, QPainter, QPainterPath, QPen, QPolygonF, QTransform
 
 from hsiviewer.algorithms.arrays import Array
-from hsiviewer.analysis.detection.detections import Detections
 from hsiviewer.analysis.detection.result import readable
+from hsiviewer.gui.canvas.markers import MOST_MARKS, marks_of, paint_marks
 from hsiviewer.gui.canvas.painting import FOOTER, INK, SHADOW, paint_plate, path_of, stroke
 from hsiviewer.gui.canvas.panes import Pane
-from hsiviewer.gui.shell.theme import VERDICT_COLOURS
+from hsiviewer.gui.state.reviewer import Mark
 from hsiviewer.gui.state.workspace import Workspace
-from hsiviewer.imaging.pictures.overlay import Overlay, palette
+from hsiviewer.imaging.blocks import grown
+from hsiviewer.imaging.pictures.overlay import Overlay
 from hsiviewer.imaging.region import Region
 
-MOST_CIRCLES = 100
-BOLD_CIRCLES = 12  # the strongest in view
-MOST_MARKERS = 1500
+MOST_SQUARES = 1500
+REACH = 16  # pixels: an object whose peak is this far out of view may still reach into it
 ROLE_LINES = {
     "background": Qt.PenStyle.SolidLine,
     "target": Qt.PenStyle.SolidLine,
@@ -44,11 +44,15 @@ class Annotations:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for index, region in enumerate(self._document.regions):
             _paint_region(painter, to_screen, region, index == self._document.selected)
-        for pane in panes:
+        self._paint_diagnostics(painter, to_screen)
+        for pane in panes if self._display.marks.circles else ():
             painter.setClipRect(pane.area)
-            self._paint_findings(painter, to_screen, pane.detections)
+            paint_marks(painter, to_screen, pane.area, self._marks(pane))
         painter.setClipping(False)
+        chosen = self._reviewer.chosen
         for probe in self._display.probes:
+            if chosen and not probe.colour and (probe.row, probe.col) == (chosen.row, chosen.col):
+                continue  # its outline marks it, and a cross would hide it
             centre, gap = (
                 to_screen.map(QPointF(probe.col + 0.5, probe.row + 0.5)),
                 max(3, to_screen.m11() / 2),
@@ -69,57 +73,46 @@ class Annotations:
         if len(panes) > 1:
             _paint_divider(painter, panes[0].area)
 
-    def _paint_findings(
-        self, painter: QPainter, to_screen: QTransform, detections: Detections | None
-    ) -> None:
-        runner, marks, zoom = self._runner, self._display.marks, to_screen.m11()
-        if runner.result is None or runner.previewing:
+    def _marks(self, pane: Pane) -> list[Mark]:
+        view = self._display.view
+        if pane.compared is not None:
+            return marks_of(pane.compared, view)
+        return self._reviewer.marks(grown(view, REACH, self._shape), MOST_MARKS)
+
+    @property
+    def _shape(self) -> tuple[int, ...]:
+        assert self._document.cube
+        return self._document.cube.shape
+
+    def _paint_diagnostics(self, painter: QPainter, to_screen: QTransform) -> None:
+        result = self._runner.result
+        check = self._runner.checker.check
+        marks = self._display.marks
+        if result is None or self._runner.previewing:
             return
-        width = runner.result.scores.shape[1]
+        support = None if result.source else result.diagnostics.support_pixels
+        if marks.support_vectors and support is not None:
+            self._paint_squares(painter, to_screen, support, QColor("white"), 2)
+        if marks.background_check and check:
+            self._paint_squares(painter, to_screen, check.outlier_pixels, QColor("#ff5c5c"), 3)
 
-        def on_screen(rows: Array, cols: Array, most: int) -> list[QPointF]:
-            down, across = self._display.view
-            seen = np.flatnonzero(
-                (rows >= down.start) & (rows < down.stop) & (cols >= across.start) & (cols < across.stop)
-            )[:most]
-            return [
-                to_screen.map(QPointF(col + 0.5, row + 0.5))
-                for row, col in zip(rows[seen], cols[seen], strict=True)
-            ]
-
-        def mark(points: list[QPointF], colour: QColor, radius: float, square: bool = False) -> None:
-            for pen in (QPen(SHADOW, 3), QPen(colour, 1.4)):
-                painter.setPen(pen)
-                for point in points:
-                    box = QRectF(point.x() - radius, point.y() - radius, 2 * radius, 2 * radius)
-                    (painter.drawRect if square else painter.drawEllipse)(box)
-
+    def _paint_squares(
+        self, painter: QPainter, to_screen: QTransform, pixels: Array, colour: QColor, least_radius: float
+    ) -> None:
+        rows, cols = np.divmod(pixels, self._shape[1])
+        down, across = self._display.view
+        seen = (rows >= down.start) & (rows < down.stop) & (cols >= across.start) & (cols < across.stop)
+        radius = max(least_radius, to_screen.m11() / 2)
+        square = QRectF(-radius, -radius, 2 * radius, 2 * radius)
+        squares = [
+            square.translated(to_screen.map(QPointF(cols[index] + 0.5, rows[index] + 0.5)))
+            for index in np.flatnonzero(seen)[:MOST_SQUARES]
+        ]
         painter.setBrush(Qt.BrushStyle.NoBrush)
-        if marks.support_vectors and (support := runner.result.diagnostics.support_pixels) is not None:
-            mark(
-                on_screen(*np.divmod(support, width), MOST_MARKERS),
-                QColor("white"),
-                max(2, zoom / 2),
-                square=True,
-            )
-        if marks.background_check and runner.checker.check:
-            outliers = on_screen(*np.divmod(runner.checker.check.outlier_pixels, width), MOST_MARKERS)
-            mark(outliers, QColor("#ff5c5c"), max(3, zoom / 2), square=True)
-        if marks.circles and detections:
-            found = detections.columns
-            small = np.sqrt(found["pixels"]) * zoom < 10
-            objects = self._reviewer.marks(self._display.view, MOST_MARKERS)
-            for verdict, name in VERDICT_COLOURS.items():
-                judged = np.array([(o.row, o.col) for o in objects if o.verdict == verdict], int).reshape(
-                    -1, 2
-                )
-                mark(on_screen(judged[:, 0], judged[:, 1], MOST_MARKERS), QColor(name), 9)
-            colour = QColor(*palette(self._display.style.colour_map)[-1].tolist())
-            circles = on_screen(found["row"][small], found["col"][small], MOST_CIRCLES)
-            mark(circles[:BOLD_CIRCLES], colour, 9)
-            painter.setOpacity(0.55)
-            mark(circles[BOLD_CIRCLES:], colour, 6)
-            painter.setOpacity(1)
+        for pen in (QPen(SHADOW, 3), QPen(colour, 1.4)):
+            painter.setPen(pen)
+            for box in squares:
+                painter.drawRect(box)
 
 
 def _paint_region(painter: QPainter, to_screen: QTransform, region: Region, selected: bool) -> None:

@@ -78,6 +78,7 @@ class Canvas(pg.GraphicsView):
             self._document.selection_changed,
             self._display.probes_changed,
             self._runner.state_changed,
+            workspace.reviewer.listed,
             workspace.reviewer.judged,
             workspace.reviewer.chosen_changed,
         ):

@@ -16,14 +16,14 @@ STALE = "Stale: the settings have changed since this run"
 class Pane(NamedTuple):
     area: QRectF
     overlay: Overlay | None
-    detections: Detections | None
+    compared: Detections | None  # None for the current run, whose objects the review has
     caption: str
 
 
 def panes(workspace: Workspace, area: QRectF) -> list[Pane]:
     runner, comparer, history = workspace.runner, workspace.comparer, workspace.history
     stale = STALE if runner.stale and not runner.scoring.busy else ""
-    current = Pane(QRectF(area), runner.overlay, runner.lister.detections, stale)
+    current = Pane(QRectF(area), runner.overlay, None, stale)
     if comparer.comparison is None:
         return [current]
     first, second = (

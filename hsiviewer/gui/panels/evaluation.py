@@ -177,7 +177,6 @@ class EvaluationPanel(QWidget):
         self.roc.mark_decades("bottom", least, 0)
         self.roc.plotItem.setLabel("bottom", "False-alarm rate")
         self.roc.plotItem.setLabel("left", "Pixels found")
-        self.roc.legend.setOffset((-4, -4))  # the curve ends in the upper corner
 
     def _draw_implants(self) -> None:
         implants = self._evaluator.implants

@@ -187,5 +187,4 @@ class ModelPanel(QWidget):
                 name,
             )
         self.convergence.plotItem.setLabel("bottom", "Round of the search")
-        self.convergence.legend.setOffset((-4, -4))
         return True

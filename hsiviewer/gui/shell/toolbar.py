@@ -43,7 +43,7 @@ class Toolbar(QToolBar):
         self.setIconSize(QSize(20, 20))
         tip = f"The role of the next region. {ROLE_TIP}"
         self.role = named(Choice(ROLES, tip, partial(setattr, pen, "role")), "Role of the next region")
-        self.role.setMinimumContentsLength(10)
+        self.role.setSizeAdjustPolicy(self.role.SizeAdjustPolicy.AdjustToContents)
         self.brush = named(QSpinBox(), "Brush width")
         self.brush.setRange(1, 501)
         self.brush.setValue(pen.width)

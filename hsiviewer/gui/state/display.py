@@ -19,6 +19,7 @@ from hsiviewer.imaging.spectra.noise import mean_and_noise
 from hsiviewer.work import Work
 
 PIN_COLOURS = ("#ff8a3d", "#e256c8", "#35c4d8", "#9acd32", "#b388ff", "#ff5c5c")
+LEGIBLE_ZOOM = 3.5
 VISITING_ZOOM = 6
 VISITING_MARGIN = 32  # screen pixels left clear beyond the edge of the scene
 
@@ -121,7 +122,8 @@ class Display(QObject):
     def visit(self, row: int, col: int) -> None:
         """Goes near enough to a pixel to see it, and shows its spectrum."""
         assert self._document.cube
-        zoom = max(self.zoom or self.fitting_zoom, VISITING_ZOOM)
+        zoom = self.zoom or self.fitting_zoom
+        zoom = zoom if zoom >= LEGIBLE_ZOOM else VISITING_ZOOM
         down, across = (
             _filling_centre(index + 0.5, length, (room / 2 - VISITING_MARGIN) / zoom)
             for index, length, room in zip((row, col), self._document.cube.shape, self.room, strict=False)

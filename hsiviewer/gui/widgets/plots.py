@@ -1,13 +1,12 @@
 """The look that all plots share."""
 
-import html
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PyQt6.QtCore import QEvent, QSize, Qt
-from PyQt6.QtGui import QColor, QContextMenuEvent
+from PyQt6.QtCore import QEvent, QRectF, QSize, Qt
+from PyQt6.QtGui import QColor, QContextMenuEvent, QPainter
 from PyQt6.QtWidgets import QApplication, QMenu
 
 from hsiviewer.algorithms.arrays import Array
@@ -15,8 +14,8 @@ from hsiviewer.gui.widgets.controls import copy_picture
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.spectra.curves import joined
 
-MOST_NAMED = 8  # curves in a legend
-LONGEST_NAME = 28  # characters
+SWATCH = 14  # pixels
+LONGEST_NAME = 190
 
 
 class Plot(pg.PlotWidget):
@@ -32,10 +31,7 @@ class Plot(pg.PlotWidget):
         self.plotItem.hideButtons()
         self.plotItem.setMouseEnabled(False, False)
         self.plotItem.setContentsMargins(0, 4, 6, 0)
-        self.legend = pg.LegendItem(offset=(-4, 2), verSpacing=-6, labelTextSize="8pt")
-        self.legend.setParentItem(self.plotItem.vb)
-        self.legend.setZValue(20)
-        self.legend.hide()
+        self.legend: dict[str, Any] = {}  # the named curves
         self._follow_theme()
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
@@ -43,6 +39,21 @@ class Plot(pg.PlotWidget):
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addAction("Copy Plot", lambda: copy_picture(self))
         menu.popup(event.globalPos())
+
+    def drawForeground(self, painter: QPainter, area: QRectF) -> None:
+        """The legend is one line above the plot, where it hides no curve."""
+        metrics = self.fontMetrics()
+        left = self.plotItem.vb.geometry().left() + 2
+        for name, item in self.legend.items():
+            text = metrics.elidedText(name, Qt.TextElideMode.ElideRight, LONGEST_NAME)
+            box = QRectF(left + SWATCH + 5, 0, metrics.horizontalAdvance(text) + 2, metrics.height())
+            painter.setPen(self.palette().text().color())
+            if box.right() > self.width():
+                painter.drawText(box.translated(-SWATCH - 5, 0), Qt.AlignmentFlag.AlignVCenter, "…")
+                return
+            painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, text)
+            painter.fillRect(QRectF(left, box.center().y() - 1, SWATCH, 3), _colour_of(item))
+            left = box.right() + 12
 
     def sizeHint(self) -> QSize:
         return QSize(200, 100)
@@ -55,10 +66,6 @@ class Plot(pg.PlotWidget):
     def _follow_theme(self) -> None:
         palette = QApplication.palette()
         self.setBackground(palette.window().color())
-        plate = palette.window().color()
-        plate.setAlpha(200)
-        self.legend.setBrush(plate)
-        self.legend.setLabelTextColor(palette.text().color())
         for side in ("left", "bottom"):
             axis = self.plotItem.getAxis(side)
             axis.setPen(palette.mid().color())
@@ -68,18 +75,16 @@ class Plot(pg.PlotWidget):
 
     def draw(self, item: Any, name: str = "", **options: Any) -> Any:
         """A curve that has a `name` is listed in the legend."""
-        if name and len(self.legend.items) < MOST_NAMED:
-            short = name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…"
-            self.legend.addItem(item, html.escape(short))
-            self.legend.setColumnCount(1 + (len(self.legend.items) > MOST_NAMED // 2))
-            self.legend.show()
+        if name:
+            self.legend[name] = item
+            self.plotItem.setContentsMargins(0, self.fontMetrics().height() + 2, 6, 0)
         self._drawn.append(item)
         self.plotItem.addItem(item, **options)
         return item
 
     def wipe(self) -> None:
         self.legend.clear()
-        self.legend.hide()
+        self.plotItem.setContentsMargins(0, 4, 6, 0)
         while self._drawn:
             self.plotItem.removeItem(self._drawn.pop())
 
@@ -121,6 +126,15 @@ class Plot(pg.PlotWidget):
             )
             ticks = [(np.log10(value), f"{value:g}") for value in steps]
         self.plotItem.getAxis(side).setTicks([ticks])
+
+
+def _colour_of(item: Any) -> QColor:
+    """Of a curve, a set of points or bars, a line or a shaded range."""
+    style = getattr(item, "opts", None) or vars(item)
+    pen = pg.mkPen(style.get("pen"))
+    if pen.style() != Qt.PenStyle.NoPen:
+        return QColor(pen.color())
+    return QColor(pg.mkBrush(style.get("brush") or style.get("symbolBrush")).color())
 
 
 def band_axis(cube: Cube) -> tuple[Array, str]:

@@ -20,7 +20,7 @@ GREYS = np.arange(256, dtype=np.uint8)[:, None].repeat(3, axis=1)
 @dataclass(frozen=True)
 class OverlayStyle:
     mode: Mode = "heat"
-    opacity: float = 0.9
+    opacity: float = 0.6
     colour_map: str = "plasma"
     scale: Scale = "log"
 

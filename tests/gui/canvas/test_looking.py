@@ -4,12 +4,14 @@ from PyQt6.QtCore import QPoint, QRectF, Qt
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication, QMenu
 
+from hsiviewer.gui.canvas.markers import UNJUDGED
+from hsiviewer.gui.shell.theme import VERDICT_COLOURS
 from hsiviewer.imaging.pictures.composite import Composite, CompositePainter
 from hsiviewer.work import Work
 
 
 def curves(analyst):
-    return {label.text: sample.item for sample, label in analyst.window.spectrum.plot.legend.items}
+    return analyst.window.spectrum.plot.legend
 
 
 def test_each_mnf_component_can_be_shown_in_grey(analyst):
@@ -67,3 +69,31 @@ def test_the_view_and_a_plot_go_to_the_clipboard(analyst):
     menu = plot.findChild(QMenu)
     QTest.mouseClick(menu, Qt.MouseButton.LeftButton, pos=menu.actionGeometry(menu.actions()[0]).center())
     assert QApplication.clipboard().image().size() == plot.size()
+
+
+def colours_near(analyst, row, col, reach):
+    """Of the canvas as it is drawn, as "#rrggbb"."""
+    image = analyst.canvas.grab().toImage()
+    centre = analyst.at(row, col)
+    offsets = range(-reach, reach + 1)
+    return {image.pixelColor(centre + QPoint(x, y)).name() for x in offsets for y in offsets}
+
+
+@pytest.mark.parametrize("keys", [(), ("1",)])
+def test_an_object_is_outlined_in_the_colour_of_its_verdict_at_any_zoom(analyst, keys):
+    analyst.run()
+    analyst.press(*keys)
+    assert UNJUDGED in colours_near(analyst, 45, 60, 24)
+    analyst.visit(45, 60)
+    analyst.press("G", *keys)
+    analyst.settle()
+    assert VERDICT_COLOURS["confirmed"] in colours_near(analyst, 45, 60, 24)
+
+
+def test_all_scores_can_be_shown_in_grey(analyst):
+    scores = analyst.run().scores
+    analyst.choose(analyst.window.overlay.mode, "All scores in grey")
+    grey = analyst.runner.overlay.render()
+    assert (grey[..., 3] == 255).all()
+    assert (np.diff(grey[..., 0].ravel()[np.argsort(scores, axis=None)].astype(int)) >= 0).all()
+    assert len(np.unique(grey[..., 0])) > 30
