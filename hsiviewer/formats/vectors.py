@@ -154,8 +154,8 @@ def read_layers(path: Path) -> list[Layer]:
 
 @contextmanager
 def _plainly_named(path: Path) -> Iterator[str]:
-    """pyogrio takes "!" for the way into an archive, so such a file is read from a copy."""
-    if "!" not in str(path.absolute()):
+    """pyogrio takes "!" for the way into an archive, and needs UTF-8. Other names are read from a copy."""
+    if "!" not in str(path.absolute()) and str(path.absolute()).isprintable():
         yield str(path.absolute())
         return
     with tempfile.TemporaryDirectory() as folder:

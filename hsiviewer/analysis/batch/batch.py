@@ -21,6 +21,7 @@ from hsiviewer.analysis.project.store import store_of
 from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.analysis.recipe.scene import found_path, real_path
 from hsiviewer.errors import InputError
+from hsiviewer.formats.references import is_reference
 from hsiviewer.formats.writing.files import check_writable, locked, protect
 from hsiviewer.formats.writing.locks import Busy
 from hsiviewer.work import Work
@@ -63,7 +64,8 @@ def run_batch(
     """
     out = Path(out)
     work = work or Work()
-    paths = cube_files(files, work)
+    has_references = bool(recipe.setup.mends.references)
+    paths = [path for path in cube_files(files, work) if not (has_references and is_reference(path))]
     if not paths:
         raise InputError("There are no cubes to run; choose at least one file, or a folder that holds some.")
     job = _job(recipe.reusing_model() if reuse_model else recipe, kinds, inputs, force)

@@ -59,7 +59,8 @@ class Job:
     def run(self, file: Path, folder: Path, work: Work) -> Outcome:
         """A failure is an outcome too, so that one file cannot end a batch."""
         try:
-            return self._run(file, folder, work).outcome(file, folder, "done")
+            # A failure abandons its own work, and must not abandon that of the other files.
+            return self._run(file, folder, Work(work.progress, work.cancel)).outcome(file, folder, "done")
         except Cancelled:
             raise
         except Exception as error:
@@ -75,6 +76,9 @@ class Job:
             raise InputError("The recipe has no target regions on this scene; reuse its model instead.")
         memory = self.fitted(work.part(0.1, 0.1)) if recipe.fitted_on else None
         result = run(cube, recipe, work.part(0.1, 0.85), memory=memory).with_notes(notes)
+        stamps += [
+            (relative_path(path, folder), stamp(path)) for path in result.setup.mends.references.values()
+        ]
         project = Project.of(result.cube, self.recipe.changed(setup=result.setup))
         with staged(folder) as scratch:
             scene = with_candidates(

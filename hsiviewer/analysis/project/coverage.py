@@ -58,7 +58,7 @@ def geocentric(longitudes: Array, latitudes: Array) -> Array:
     """Returns (n, 3) positions in metres, between which short distances hold on any map."""
     east, north = np.radians([longitudes, latitudes])
     directions = np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)
-    return EARTH_RADIUS * np.column_stack(directions)
+    return np.asarray(EARTH_RADIUS * np.column_stack(directions))
 
 
 def _pixel_size(valid: Array, georeference: Georeference) -> float | None:

@@ -46,6 +46,5 @@ def _lines(fields: Fields) -> list[str]:
 
 
 def _block(brackets: str, lines: Iterable[str], depth: int) -> str:
-    opening, closing = brackets
     body = ",\n".join(INDENT * (depth + 1) + line for line in lines)
-    return f"{opening}\n{body}\n{INDENT * depth}{closing}" if body else brackets
+    return f"{brackets[0]}\n{body}\n{INDENT * depth}{brackets[1]}" if body else brackets

@@ -1,29 +1,10 @@
-"""Matching the scenes of a project with files: those that are new to it, and those that have moved."""
+"""Finding the cubes of a project again after they have moved."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from pathlib import Path
 
 from hsiviewer.analysis.project.scene import ProjectScene
 from hsiviewer.analysis.recipe.scene import real_path
-from hsiviewer.errors import InputError
-from hsiviewer.formats import open_cube
-from hsiviewer.work import Work
-
-
-def new_scenes(files: Iterable[Path], known: Sequence[ProjectScene], work: Work) -> list[ProjectScene]:
-    """Returns a scene for each file whose cube the project does not have yet."""
-    taken = {scene.cube for scene in known}
-    scenes = []
-    for file in map(real_path, files):
-        work.check()
-        if file.suffix.lower() in (".hdr", ".xml"):  # a scene is known by the file that holds its samples
-            with suppress(InputError):  # a bad file is reported when it is run or shown
-                file = real_path(open_cube(file).files[0])
-        if file not in taken:
-            taken.add(file)
-            scenes.append(ProjectScene(cube=file))
-    return scenes
 
 
 def relocated(scenes: Sequence[ProjectScene], scene: ProjectScene, path: Path | None) -> list[ProjectScene]:

@@ -103,11 +103,11 @@ class ProjectScene(Frozen):
     @property
     def georeference(self) -> Georeference | None:
         """The map of its pixels, if it has been opened and lies on a grid."""
-        return self.setup.scene and self.setup.scene.georeference
+        return self.setup.scene.georeference if self.setup.scene else None
 
     def stored(self) -> StoredCandidates | None:
         """Reads the candidates of its last run, if they were stored."""
-        return self.candidates and read_candidates(self.candidates.path)
+        return read_candidates(self.candidates.path) if self.candidates else None
 
     def open_cube(self) -> Cube:
         """Opens its cube, with its file corrections. Raises InputError if that is gone or has changed."""

@@ -12,7 +12,6 @@ from hsiviewer.analysis.project.stored import write_candidates
 from hsiviewer.analysis.project.unavailable import UnavailableDetector
 from hsiviewer.analysis.recipe.adaptation import adapt
 from hsiviewer.analysis.recipe.recipe import Recipe
-from hsiviewer.analysis.recipe.setup import SceneSetup
 from hsiviewer.errors import InputError
 from hsiviewer.formats.writing.files import staged
 from hsiviewer.imaging.cube import Cube
@@ -24,15 +23,9 @@ def recipe_on(project: Project, scene: ProjectScene, cube: Cube) -> Recipe:
     recipe = Recipe(method=project.method, fitted_on=project.fitted_on)
     if len(project.scenes) > 1:
         recipe, _ = adapt(recipe, cube, among_many=True)
-    recipe = recipe.changed(setup=SceneSetup(**dict(scene.setup) | {"scene": None}))
+    recipe = recipe.changed(setup=scene.setup.changed(scene=None))
     lacks_background = recipe.method.rule == "false-alarm" and not recipe.training_setup.has("background")
     return recipe.changed(rule="top-share") if lacks_background else recipe
-
-
-def is_up_to_date(scene: ProjectScene, method_digest: str) -> bool:
-    """Says whether the scene's candidates come from that method and from the setup that it has now."""
-    stored = scene.candidates
-    return stored is not None and (stored.method, stored.setup) == (method_digest, setup_digest(scene.setup))
 
 
 def scored(project: Project, scene: ProjectScene, file: Path, memory: Memory, work: Work) -> ProjectScene:

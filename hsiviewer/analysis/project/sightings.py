@@ -1,19 +1,20 @@
 """One object in several scenes that overlap on the ground."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.analysis.project.coverage import geocentric
 from hsiviewer.analysis.project.stored import StoredCandidates
+from hsiviewer.analysis.review.review import Review
 from hsiviewer.imaging.georeference import Georeference
 
 MAP_ERROR = 1.5  # pixels of the coarser scene, by which the edges of two sightings may miss each other
 SIZE_RATIO = 2.0  # of their radii, beyond that error
-LEAST_COSINE = 0.2  # between their descriptors, where one sensor saw both
 NEIGHBOURS = 4  # how many of the nearest objects a candidate is compared with
 
 Sighting = tuple[str, int]  # a scene's id, and the index of one of its candidates
@@ -26,6 +27,15 @@ class Seen:
     listed: list[str]
     faint: list[str]  # it is a candidate there, but under the threshold
     absent: list[str]
+
+
+class Shared(NamedTuple):
+    """A finding in one scene, and its copy for another sighting of its object."""
+
+    source: str
+    original: Review
+    target: str
+    copy: Review
 
 
 class Sightings:
@@ -74,6 +84,22 @@ class Sightings:
         ]
         return Seen(listed, [other for other in others if other not in listed], absent)
 
+    def shared(self, findings: Mapping[str, Sequence[Review]]) -> list[Shared]:
+        """Returns copies of findings for the sightings that lack one, as in a scene that was run later."""
+        judged: dict[Sighting, Review] = {}
+        for key in {key for key, _ in self._groups}:
+            for review in findings.get(key, ()):
+                if (index := self._index_at(key, review.row, review.col)) is not None:
+                    judged[key, index] = review
+        copies: dict[Sighting, Shared] = {}
+        for (key, index), review in judged.items():
+            for other, there in set(self._others(key, index)) - judged.keys():
+                candidates = self._scenes[other].candidates
+                peak = {name: int(candidates.columns[name][there]) for name in ("row", "col")}
+                copy = review.changed(**peak, footprint=candidates.outline(there))
+                copies[other, there] = Shared(key, review, other, copy)
+        return list(copies.values())
+
     def _others(self, key: str, index: int | None) -> list[Sighting]:
         group = [] if index is None else self._groups.get((key, index), [])
         return [member for member in group if member[0] != key]
@@ -104,6 +130,7 @@ class _Linker:
         )
         self._place = geocentric(self._column("longitude"), self._column("latitude"))
         self._radius = self._pixel * np.sqrt(self._column("pixels") / np.pi)
+        self._listed = np.concatenate([np.arange(len(each)) < each.listed for each in self._candidates])
 
     def _column(self, name: str) -> Array:
         return np.concatenate([each.columns[name] for each in self._candidates])
@@ -111,16 +138,15 @@ class _Linker:
     def groups(self) -> list[list[Sighting]]:
         """Returns the sightings of each object that has several, with the best one first."""
         members: dict[int, list[int]] = defaultdict(list)
-        is_first = np.isfinite(self._place).all(axis=1)
+        is_first = np.isfinite(self._place.sum(axis=1))
         for start, end in zip(self._starts[1:], self._starts[2:], strict=False):
             new = start + np.flatnonzero(is_first[start:end])
             for first, later in self._matches(np.flatnonzero(is_first[:start]), new):
                 members[first].append(later)
                 is_first[later] = False
         strength = np.concatenate([each.strength for each in self._candidates])
-        listed = np.concatenate([np.arange(len(each.strength)) < each.listed for each in self._candidates])
         groups = ([first, *later] for first, later in members.items())
-        ordered = (sorted(group, key=lambda n: (not listed[n], -strength[n])) for group in groups)
+        ordered = (sorted(group, key=lambda n: (not self._listed[n], -strength[n])) for group in groups)
         return [[(self._keys[scene], index) for scene, index in map(self._split, group)] for group in ordered]
 
     def _split(self, number: int) -> tuple[int, int]:
@@ -128,7 +154,7 @@ class _Linker:
         return scene, number - int(self._starts[scene])
 
     def _matches(self, known: Array, new: Array) -> list[tuple[int, int]]:
-        """Pairs them one to one, nearest first."""
+        """Pairs them one to one, listed ones before faint ones, and nearest first."""
         from scipy.spatial import KDTree
 
         if not len(known) or not len(new):
@@ -146,9 +172,10 @@ class _Linker:
         error = MAP_ERROR * np.maximum(self._pixel[first], self._pixel[later])
         small, large = np.sort([self._radius[first], self._radius[later]], axis=0)
         close = np.flatnonzero((distances <= small + large + error) & (large <= SIZE_RATIO * small + error))
+        is_faint = ~(self._listed[first] & self._listed[later])
         taken: set[int] = set()
         pairs = []
-        for index in close[np.argsort(distances[close], kind="stable")]:
+        for index in close[np.lexsort((distances[close], is_faint[close]))]:
             pair = int(first[index]), int(later[index])
             if taken.isdisjoint(pair) and self._alike(*pair):
                 taken.update(pair)
@@ -156,12 +183,15 @@ class _Linker:
         return pairs
 
     def _alike(self, first: int, later: int) -> bool:
-        """Another object may have taken the place between two passes."""
+        """Another object may have taken the place between two passes, and noise is everywhere."""
+        are_listed = bool(self._listed[first] and self._listed[later])
         sensors = set()
         descriptors = []
         for scene, index in (self._split(first), self._split(later)):
             sensors.add(self._candidates[scene].sensor)
             descriptors += list(self._candidates[scene].descriptors[index : index + 1].astype(np.float32))
-        return (
-            len(sensors) > 1 or len(descriptors) < 2 or bool(descriptors[0] @ descriptors[1] >= LEAST_COSINE)
-        )
+        if len(sensors) > 1 or len(descriptors) < 2:
+            return are_listed
+        chance = 1 / np.sqrt(max(1, np.count_nonzero(descriptors[0])))  # the spread of unrelated cosines
+        least = np.clip(2 * chance, 0.2, 0.7) if are_listed else np.clip(4 * chance, 0.4, 0.9)
+        return bool(descriptors[0] @ descriptors[1] >= least)

@@ -8,9 +8,11 @@ from pathlib import Path
 from hsiviewer.analysis.project.scene import ProjectScene
 from hsiviewer.formats.writing.files import staged
 
+STORE_SUFFIX = ".candidates"
+
 
 def store_of(project: Path) -> Path:
-    return project.with_suffix(".candidates")
+    return project.with_suffix(STORE_SUFFIX)
 
 
 def gathered(scenes: Iterable[ProjectScene], project: Path) -> list[ProjectScene]:

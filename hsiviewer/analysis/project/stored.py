@@ -65,7 +65,10 @@ def write_candidates(path: Path, result: Result, work: Work, picture: Array | No
     }
     arrays = [
         np.frombuffer(json.dumps(facts).encode(), np.uint8),
-        np.rec.fromarrays(list(candidates.columns.values()), names=list(candidates.columns)),
+        np.rec.fromarrays(
+            list(candidates.columns.values()),
+            dtype=[(name, column.dtype) for name, column in candidates.columns.items()],
+        ),
         candidates.strength,
         candidates.descriptors.astype(np.float16),
         np.array([(each.top, each.left, each.rows, each.cols) for each in outlines], np.int32).reshape(-1, 4),

@@ -9,6 +9,7 @@ from PyQt6.QtGui import QActionGroup
 from PyQt6.QtWidgets import QMenu
 
 from hsiviewer.analysis.recipe.replay import as_command, as_python
+from hsiviewer.gui.campaign.actions import add_scene_actions
 from hsiviewer.gui.canvas import tools
 from hsiviewer.gui.dialogs.batch import BatchDialog
 from hsiviewer.gui.dialogs.export import ExportDialog, can_export
@@ -41,6 +42,7 @@ class Menus(QObject):
             "&Edit": self._edit,
             "&View": self._view,
             "&Regions": self._regions,
+            "&Scenes": self._scenes,
             "&Detect": self._detect,
             "Revie&w": self._review,
             "&Help": self._help,
@@ -60,6 +62,7 @@ class Menus(QObject):
             workspace.comparer.changed,
             workspace.reviewer.chosen_changed,
             workspace.opening.changed,
+            workspace.scene_runs.changed,
             workspace.files.writing.changed,
             workspace.evaluator.implanting.changed,
         ):
@@ -207,9 +210,13 @@ class Menus(QObject):
         add("Import Regions…", self._choosers.import_regions)
         add("Export Regions…", self._choosers.export_regions, when=lambda: self._can_write(document.regions))
 
+    def _scenes(self, menu: QMenu) -> None:
+        add_scene_actions(menu, self._commands, self._workspace, self._choosers, self._window.scenes)
+
     def _detect(self, menu: QMenu) -> None:
         workspace, runner, add = self._workspace, self._workspace.runner, self._add
-        queues = runner.scoring, workspace.opening, workspace.files.writing, workspace.evaluator.implanting
+        queues = [runner.scoring, workspace.opening, workspace.files.writing, workspace.evaluator.implanting]
+        queues.append(workspace.scene_runs.running)
 
         def cancel() -> None:
             """A run goes first, so that stopping one does not cost an export."""

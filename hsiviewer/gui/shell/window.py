@@ -1,7 +1,5 @@
 """The main window: the image in the middle, and the panels around it."""
 
-from pathlib import Path
-
 from PyQt6.QtCore import QByteArray, QSize, Qt
 from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PyQt6.QtWidgets import (
@@ -17,6 +15,8 @@ from PyQt6.QtWidgets import (
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.analysis.detection.sweep import sweepable
 from hsiviewer.assets import resource
+from hsiviewer.gui.campaign.drops import add_dropped_scenes, dropped_paths
+from hsiviewer.gui.campaign.panel import ScenesPanel
 from hsiviewer.gui.canvas.canvas import Canvas
 from hsiviewer.gui.canvas.tools import Pen, Tool
 from hsiviewer.gui.dialogs.choosers import Choosers
@@ -120,6 +120,7 @@ class MainWindow(QMainWindow):
 
     def _add_panels(self) -> None:
         workspace = self.workspace
+        self.scenes = ScenesPanel(workspace, self.choosers)
         self.bands = BandsPanel(workspace)
         self.overlay = OverlayPanel(workspace)
         self.regions = RegionsPanel(workspace)
@@ -157,6 +158,7 @@ class MainWindow(QMainWindow):
             layout.setSpacing(0)
         areas: dict[Area, dict[str, QWidget]] = {
             Area.LeftDockWidgetArea: {
+                "Scenes": self.scenes,
                 "Display": _widget(display),
                 "Regions": self.regions,
             },
@@ -164,6 +166,9 @@ class MainWindow(QMainWindow):
             Area.BottomDockWidgetArea: {"Lower Tabs": self.tabs},
         }
         self.docks = Docks(self, self.workspace.settings, areas)
+        campaign = self.workspace.campaign
+        self.docks.offer("Scenes", False)
+        campaign.changed.connect(lambda: self.docks.offer("Scenes", campaign.is_campaign))
 
     def choose_tool(self, kind: type[Tool]) -> None:
         for canvas in (self.canvas, self.twin):
@@ -230,11 +235,12 @@ class MainWindow(QMainWindow):
                 self.tabs.setCurrentWidget(self.why)
 
     def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
-        if event and _dropped_file(event):
+        if event and dropped_paths(event):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent | None) -> None:
-        if event and (file := _dropped_file(event)):
+        if event and (paths := dropped_paths(event)) and not add_dropped_scenes(self.workspace, paths):
+            file = paths[0]
             is_recipe = file.suffix.lower() == ".json" and self.workspace.document.cube
             is_regions = file.suffix.lower() in (".geojson", ".gpkg", ".shp") and self.workspace.document.cube
             files = self.workspace.files
@@ -257,8 +263,3 @@ def _widget(layout: QLayout) -> QWidget:
     widget = QWidget()
     widget.setLayout(layout)
     return widget
-
-
-def _dropped_file(event: QDropEvent) -> Path | None:
-    data = event.mimeData()
-    return next((Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()), None) if data else None

@@ -52,15 +52,16 @@ class _Copy:
     written_base: Project | None = None
 
     def write(self, project: Project, base: Project | None, work: Work) -> None:
-        folder = self.file.parent
         with self.turn:
             work.check()  # a later state may have overtaken this one
-            with staged(folder) as scratch:
-                (scratch / self.file.name).write_text(project.to_json(folder, self.texts), "utf-8")
             if base and base is not self.written_base:
-                with staged(folder) as scratch:
-                    (scratch / self.file.with_suffix(BASE).name).write_text(base.to_json(folder), "utf-8")
+                self._write(base, self.file.with_suffix(BASE))
                 self.written_base = base
+            self._write(project, self.file)
+
+    def _write(self, project: Project, file: Path) -> None:
+        with staged(file.parent) as scratch:
+            (scratch / file.name).write_text(project.to_json(file.parent, self.texts), "utf-8")
 
     def remove(self) -> None:
         with self.turn:

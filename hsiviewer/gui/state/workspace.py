@@ -13,7 +13,9 @@ from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.errors import InputError
 from hsiviewer.formats import SeveralCubes, open_cube
 from hsiviewer.gui.state.autosave import Autosave, Leftover
+from hsiviewer.gui.state.campaign.feed import CandidateFeed
 from hsiviewer.gui.state.campaign.project import OpenProject
+from hsiviewer.gui.state.campaign.runs import SceneRuns
 from hsiviewer.gui.state.campaign.scenes import SceneOpener
 from hsiviewer.gui.state.comparer import Comparer
 from hsiviewer.gui.state.display import Display
@@ -56,6 +58,10 @@ class Workspace(QObject):
         self.scenes = SceneOpener(document, self.campaign)
         self.opening = self.scenes.opening
         self.autosave = Autosave(self, memory, self.project)
+        self.feed = CandidateFeed(document, self.campaign, self.reviewer)
+        self.scene_runs = SceneRuns(
+            document, self.display, self.runner, self.campaign, self.autosave.new_candidate_file
+        )
         for signal in (
             document.changed,
             document.reviews_changed,
@@ -67,6 +73,10 @@ class Workspace(QObject):
         for part in (self.display, self.comparer, self.reviewer, self.autosave, self.files):
             part.failed.connect(self.complain)
         self.files.message.connect(self.message)
+        self.feed.failed.connect(self.complain)
+        self.scene_runs.failed.connect(self.complain)
+        self.reviewer.scene_wanted.connect(self.scenes.step_to)
+        self.reviewer.chosen_changed.connect(self._stay_with_chosen)
         self.scenes.message.connect(self.message)
         self.scenes.previewed.connect(self.previewed)
         self.scenes.cube_missing.connect(self.cube_missing)
@@ -162,6 +172,7 @@ class Workspace(QObject):
 
     def close(self) -> None:
         self.document.history.blockSignals(True)  # or it would call on widgets as it is destroyed
+        self.scene_runs.running.close()  # or it might write candidates after their folder has gone
         self.autosave.close()
         for queue in self.queues:
             queue.close(wait_for_job=queue is self.files.writing)
@@ -209,6 +220,11 @@ class Workspace(QObject):
         self.campaign.open(project, cube)
         if project.runs and not project.scene.candidates:
             self.runner.run()
+
+    def _stay_with_chosen(self) -> None:
+        """A scene that is still opening is no longer wanted once the object in hand is in the open one."""
+        if self.reviewer.chosen:
+            self.scenes.stepping.cancel()
 
     def _note_recent(self, path: Path) -> None:
         recent = [path, *(file for file in self.recent_files if file != path)]

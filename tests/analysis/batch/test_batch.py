@@ -27,7 +27,7 @@ RX = Recipe().changed(detector="rx")
 def line(name, stretch=0, zone=33, bands=20, first_wavelength=400):
     """One stretch of a long track, with one target."""
     path = Path(name)
-    path.parent.mkdir(exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     extra = listed("wavelength", first_wavelength + 10 * np.arange(bands))
     extra += f"map info = {{UTM, 1, 1, 500000, {41e5 - 60 * stretch}, 2, 2, {zone}, North, WGS-84}}" * bool(
         zone

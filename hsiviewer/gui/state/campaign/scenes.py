@@ -8,7 +8,7 @@ from PyQt6.QtCore import QObject, pyqtSignal
 
 from hsiviewer.analysis.batch.files import cube_files
 from hsiviewer.analysis.project.project import Project
-from hsiviewer.analysis.project.relocation import new_scenes, relocated
+from hsiviewer.analysis.project.relocation import relocated
 from hsiviewer.analysis.project.scene import MovedCube, ProjectScene, checksum
 from hsiviewer.errors import InputError
 from hsiviewer.gui.state.campaign.project import OpenProject
@@ -140,12 +140,12 @@ class SceneOpener(QObject):
 
     def add(self, paths: Sequence[Path], begin: Callable[[Project], object]) -> None:
         """Adds the cubes among these files and folders. With no project open, they `begin` one."""
-        known = self._project.scenes
+        known = {scene.cube for scene in self._project.scenes}
 
         def find(work: Work, _: Post) -> list[ProjectScene]:
             if not (files := cube_files(paths, work)):
                 raise InputError("No cubes were found there; choose the files themselves.")
-            return new_scenes(files, known, work)
+            return [ProjectScene(cube=file) for file in files.values() if file not in known]
 
         def done(scenes: list[ProjectScene]) -> None:
             if not scenes:

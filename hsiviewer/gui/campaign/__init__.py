@@ -1,0 +1,1 @@
+"""The widgets and actions for a project of many scenes."""
