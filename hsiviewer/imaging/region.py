@@ -106,6 +106,26 @@ class Region(BaseModel):
         """Returns a shapely geometry, with x as the column and y as the row."""
         return _outline(self.shapes)
 
+    def rough_outline(self) -> Any:
+        """Returns the outline or, if the region is intricate, only the boxes of its shapes."""
+        if not self.is_intricate:
+            return self.outline()
+        windows = [part.window() for part in self.shapes if not part.erase]
+        return shapely.union_all(
+            [shapely.box(cols.start, rows.start, cols.stop, rows.stop) for rows, cols in windows]
+        )
+
+    def erased(self, stroke: Shape) -> Self | None:
+        """Returns the region with an erasing stroke added if that touches it, or None if nothing is left."""
+        window = stroke.window()
+        if not any(overlap(part.window(), window) for part in self.shapes):
+            return self
+        if self.is_intricate:
+            touched = (self.mask_in(window) & stroke.mask(window)).any()
+            return self.with_shape(stroke) if touched else self
+        rest = self.with_shape(stroke) if self.outline().intersects(stroke.outline()) else self
+        return None if rest.outline().is_empty else rest
+
     def changed(self, **fields: Any) -> Self:
         return self.model_copy(update=fields)
 

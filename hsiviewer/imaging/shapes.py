@@ -154,6 +154,12 @@ class Polygon(_Path):
         ring = shapely.Polygon(np.fliplr(self.points))  # a freehand ring often crosses itself
         return shapely.make_valid(ring, method="structure", keep_collapsed=False)
 
+    def window(self) -> Window:
+        rows, cols = (
+            slice(math.floor(min(side)), math.ceil(max(side))) for side in zip(*self.points, strict=True)
+        )
+        return rows, cols
+
     def handles(self) -> list[Point]:
         return list(self.points)
 

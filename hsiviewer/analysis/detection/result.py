@@ -271,7 +271,7 @@ class Result(Pictured):
     @property
     def sensor_corrections(self) -> dict[str, Any] | None:
         """What the run set aside as faults of the sensor, or None if the corrections were off."""
-        return self.engine.corrections and summary_of(self.engine.corrections)
+        return summary_of(self.engine.corrections) if self.engine.corrections else None
 
     @cached_property
     def sensor_note(self) -> str:

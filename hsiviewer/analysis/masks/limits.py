@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hsiviewer.algorithms.arrays import Array
+from hsiviewer.analysis.cube_memory import remembered
 from hsiviewer.analysis.masks.band_math import evaluate
 from hsiviewer.analysis.masks.expression import parse
 from hsiviewer.errors import InputError
@@ -47,7 +48,7 @@ def find_limits(
         seen = valid & (_with_surroundings(searched) | drawn)
     if mask:
         # An example of a target may well be made of what is masked, and is wanted all the same.
-        masked = evaluate(cube, parse(mask), work, seen)
+        masked = remembered(cube, "mask", mask, seen, lambda: evaluate(cube, parse(mask), work, seen))
         searched &= ~masked
         left_out |= masked & ~covered(regions, "target", cube.shape)
     if not searched.any():

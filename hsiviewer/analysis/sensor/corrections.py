@@ -32,7 +32,7 @@ class Corrections:
     striped_rows: Mapping[int, Stripe] = field(default_factory=dict)
     pixels: Array = field(default_factory=lambda: np.empty(0, int))  # sorted flat indexes with wrong samples
     wrong: Array = field(default_factory=lambda: np.empty((0, 0), np.uint8))  # their masks of bands, packed
-    set_aside: int = 0  # pixels without data, too far from any to be bridged
+    set_aside: Array | None = None  # (rows, cols): pixels without a measurement, too many to bridge
 
     def read(self, cube: Cube, window: Window) -> Array:
         """Does what `cube.read` does, with the faults corrected."""
@@ -71,6 +71,11 @@ class Corrections:
         touched[:, [*self.dead_elements, *self.striped_cols]] = True
         touched[list(self.striped_rows)] = True
         return np.asarray(touched & self.valid)
+
+    @cached_property
+    def affected(self) -> Array:
+        """A (rows, cols) mask of the pixels that are corrected or set aside."""
+        return self.touched if self.set_aside is None else self.touched | self.set_aside
 
     @cached_property
     def wrong_counts(self) -> Array:

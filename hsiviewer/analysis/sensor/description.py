@@ -23,7 +23,7 @@ def summary_of(found: Corrections) -> dict[str, Any]:
         ],
         "striped_cols": sorted(found.striped_cols),
         "striped_rows": sorted(found.striped_rows),
-        "empty_pixels": found.set_aside,
+        "empty_pixels": 0 if found.set_aside is None else int(found.set_aside.sum()),
     }
 
 
@@ -32,6 +32,7 @@ def changes_of(found: Corrections, cube: Cube) -> list[str]:
     summary = summary_of(found)
     samples = summary["hot_or_dead_samples"]
     dropped = summary["dropped_pixels"]
+    empty = summary["empty_pixels"]
     dead = [element["col"] for element in summary["dead_elements"]]
     noise = (
         "Predicted the noise in" if np.isin(found.noise_bands, found.bands).any() else "Left out as noise:"
@@ -43,7 +44,7 @@ def changes_of(found: Corrections, cube: Cube) -> list[str]:
         f"Filled in dead elements in {_lines(dead, 'column')}.": dead,
         f"Evened out stripes in {_lines(summary['striped_cols'], 'column')}.": found.striped_cols,
         f"Evened out stripes in {_lines(summary['striped_rows'], 'row')}.": found.striped_rows,
-        f"Left out {found.set_aside:,} pixels that hold no measurement.": found.set_aside,
+        f"Left out {empty:,} pixels that hold no measurement.": empty,
     }
     return [sentence for sentence, applies in sentences.items() if applies]
 

@@ -2,29 +2,19 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.faults.noise import noise_bands
 from hsiviewer.algorithms.faults.predictor import BandPredictor
-from hsiviewer.algorithms.memory import Memory
+from hsiviewer.analysis.cube_memory import remembered
 from hsiviewer.imaging.cube import Cube
 
 NOISE_PIXELS = 1000
 PREDICTOR_PIXELS = 2400, 5000  # the least and the most; between them, ten for each band
 
 Gather = Callable[[Array], Array]  # gives the spectra at flat indexes
-Value = TypeVar("Value")
-_MEMORIES: WeakKeyDictionary[Cube, Memory] = WeakKeyDictionary()
-
-
-def remembered(cube: Cube, step: str, bands: Array, valid: Array, compute: Callable[[], Value]) -> Value:
-    """Returns what `compute` gives, which is kept with the cube until other bands or pixels are asked for."""
-    inputs = bands.tobytes(), np.packbits(valid).tobytes()
-    return _MEMORIES.setdefault(cube, Memory()).recall(step, inputs, compute)
 
 
 def noise_bands_of(cube: Cube, bands: Array, valid: Array) -> Array:
@@ -34,13 +24,15 @@ def noise_bands_of(cube: Cube, bands: Array, valid: Array) -> Array:
         spectra, beside = _pairs(partial(cube.gather, bands=bands), valid, NOISE_PIXELS)
         return np.asarray(bands[noise_bands(spectra, beside)] if len(spectra) else bands[:0])
 
-    return remembered(cube, "noise bands", bands, valid, find)
+    return remembered(cube, "noise bands", bands.tobytes(), valid, find)
 
 
 def predictor_of(cube: Cube, bands: Array, valid: Array) -> BandPredictor | None:
     """Returns what predicts these bands from each other, or None if the pixels are too few or too alike."""
     gather = partial(cube.gather, bands=bands)
-    return remembered(cube, "predictor", bands, valid, lambda: learn_predictor(gather, valid, len(bands)))
+    return remembered(
+        cube, "predictor", bands.tobytes(), valid, lambda: learn_predictor(gather, valid, len(bands))
+    )
 
 
 def learn_predictor(gather: Gather, valid: Array, bands: int) -> BandPredictor | None:

@@ -6,10 +6,11 @@ import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.faults.stripes import Stripe
+from hsiviewer.analysis.cube_memory import remembered
 from hsiviewer.analysis.sensor.corrections import Corrections
 from hsiviewer.analysis.sensor.examination import Examined, examine, faulty_pixels
 from hsiviewer.analysis.sensor.lines import LINES_AT_ONCE, cut, stripes_among, with_columns
-from hsiviewer.analysis.sensor.pilot import noise_bands_of, predictor_of, remembered
+from hsiviewer.analysis.sensor.pilot import noise_bands_of, predictor_of
 from hsiviewer.imaging.blocks import bounds, grown
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.work import Work
@@ -28,7 +29,7 @@ def find_corrections(cube: Cube, bands: Array, valid: Array, work: Work) -> Corr
             cube, Corrections(kept, valid, predictor_of(cube, kept, valid), tuple(noisy.tolist())), work
         )
 
-    return remembered(cube, "corrections", bands, valid, find)
+    return remembered(cube, "corrections", bands.tobytes(), valid, find)
 
 
 def corrections_for_model(cube: Cube, own: Corrections, valid: Array, work: Work) -> Corrections:
@@ -102,5 +103,5 @@ def _without_wide_gaps(found: Corrections) -> Corrections:
         valid=found.valid & ~empty,
         pixels=found.pixels[kept],
         wrong=found.wrong[kept],
-        set_aside=int(empty.sum()),
+        set_aside=empty,
     )

@@ -1,6 +1,5 @@
 """What is drawn over the image at a constant size on screen: regions, markers and the colour bar."""
 
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,38 +11,25 @@ from hsiviewer.analysis.detection.result import readable
 from hsiviewer.gui.canvas.markers import MOST_MARKS, marks_of, paint_marks
 from hsiviewer.gui.canvas.painting import FOOTER, INK, SHADOW, paint_plate, path_of, stroke
 from hsiviewer.gui.canvas.panes import Pane
+from hsiviewer.gui.masks.layers import AreaLayers
 from hsiviewer.gui.state.reviewer import Mark
 from hsiviewer.gui.state.workspace import Workspace
 from hsiviewer.imaging.blocks import grown
 from hsiviewer.imaging.pictures.overlay import Overlay
-from hsiviewer.imaging.region import Region
 
 MOST_SQUARES = 1500
 REACH = 16  # pixels: an object whose peak is this far out of view may still reach into it
-ROLE_LINES = {
-    "background": Qt.PenStyle.SolidLine,
-    "target": Qt.PenStyle.SolidLine,
-    "search": Qt.PenStyle.DashDotLine,
-    "ignore": Qt.PenStyle.DashLine,
-    "exclude": Qt.PenStyle.DashLine,
-    "learnt": Qt.PenStyle.DotLine,
-}
-
-
-@lru_cache(maxsize=256)
-def _region_path(region: Region) -> QPainterPath:
-    return path_of(region.outline())
 
 
 class Annotations:
     def __init__(self, workspace: Workspace) -> None:
         self._document, self._display, self._runner = workspace.document, workspace.display, workspace.runner
         self._reviewer = workspace.reviewer
+        self._areas = AreaLayers(workspace)
 
     def paint(self, painter: QPainter, to_screen: QTransform, panes: list[Pane], sketch: Any) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        for index, region in enumerate(self._document.regions):
-            _paint_region(painter, to_screen, region, index == self._document.selected)
+        self._areas.paint(painter, to_screen)
         self._paint_diagnostics(painter, to_screen)
         for pane in panes if self._display.marks.circles else ():
             painter.setClipRect(pane.area)
@@ -113,17 +99,6 @@ class Annotations:
             painter.setPen(pen)
             for box in squares:
                 painter.drawRect(box)
-
-
-def _paint_region(painter: QPainter, to_screen: QTransform, region: Region, selected: bool) -> None:
-    path, colour = to_screen.map(_region_path(region)), QColor(region.colour)
-    painter.fillPath(path, QColor(colour.red(), colour.green(), colour.blue(), 24 if selected else 10))
-    stroke(painter, path, colour, 2.2 if selected else 1.3, ROLE_LINES[region.role])
-    if selected:
-        painter.setPen(QPen(SHADOW, 1))
-        painter.setBrush(QColor("white"))
-        for row, col in (point for shape in region.shapes for point in shape.handles()):
-            painter.drawRect(QRectF(-3, -3, 6, 6).translated(to_screen.map(QPointF(col, row))))
 
 
 def _paint_divider(painter: QPainter, left: QRectF) -> None:

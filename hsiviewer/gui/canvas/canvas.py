@@ -18,7 +18,7 @@ from hsiviewer.gui.canvas.panes import Pane, panes
 from hsiviewer.gui.canvas.tools import REACH, Pen, Pointer, Select, Tool
 from hsiviewer.gui.state.workspace import Workspace
 from hsiviewer.imaging.blocks import Window, grown
-from hsiviewer.imaging.pictures.overlay import rim
+from hsiviewer.imaging.pictures.overlay import any_in_cells, rim
 from hsiviewer.imaging.shapes import Point
 
 MOST_ZOOM = 128
@@ -81,6 +81,8 @@ class Canvas(pg.GraphicsView):
             workspace.reviewer.listed,
             workspace.reviewer.judged,
             workspace.reviewer.chosen_changed,
+            workspace.masking.changed,
+            workspace.sensor.changed,
         ):
             signal.connect(self.repaint_marks)
 
@@ -343,7 +345,4 @@ class Canvas(pg.GraphicsView):
 
 def _reduced(mask: Array, cells: Window, step: int) -> Array:
     """Whether each cell holds any of the mask."""
-    reduced = mask[tuple(slice(span.start * step, span.stop * step) for span in cells)]
-    for axis in (0, 1) if step > 1 and reduced.size else ():
-        reduced = np.logical_or.reduceat(reduced, np.arange(0, reduced.shape[axis], step), axis)
-    return np.asarray(reduced)
+    return any_in_cells(mask[tuple(slice(span.start * step, span.stop * step) for span in cells)], step)

@@ -23,6 +23,7 @@ class Pen(QObject):
 
     picked = pyqtSignal(tuple, bool)  # a clicked point, and whether Ctrl was held
     object_added = pyqtSignal(int, int)  # a row and a col
+    area_clicked = pyqtSignal(int, int, bool)  # a row and a col to grow from, and whether Shift was held
     outline_drawn = pyqtSignal(object)  # a Shape
     cut_drawn = pyqtSignal(list)  # two points
 
@@ -114,7 +115,7 @@ class Select(Tool):
             if at.near(point)
         )
         self._handle, self._changed = next(hit, None), None
-        return (self._handle is not None or _holds(region, at.point)) and super().press(at)
+        return (self._handle is not None or region.holds(at.point)) and super().press(at)
 
     def drag(self, at: Pointer) -> None:
         index = self._document.selected
@@ -150,16 +151,12 @@ class Select(Tool):
         self._document.select(region_at(self._document.regions, at.point))
 
     def sketch(self) -> Any:
-        return self._changed.outline() if self.busy and self._changed else None
+        return self._changed.rough_outline() if self.busy and self._changed else None
 
 
 def region_at(regions: Sequence[Region], point: Point) -> int | None:
     """Returns the index of the topmost region that holds a point."""
-    return max((index for index, region in enumerate(regions) if _holds(region, point)), default=None)
-
-
-def _holds(region: Region, point: Point) -> bool:
-    return bool(shapely.contains_xy(region.outline(), point[1], point[0]))
+    return max((index for index, region in enumerate(regions) if region.holds(point)), default=None)
 
 
 class DrawRectangle(Tool):

@@ -10,6 +10,7 @@ from PyQt6.QtWidgets import QSpinBox, QWidget
 from hsiviewer.algorithms.detectors import DETECTORS
 from hsiviewer.algorithms.detectors.parameters import Slider
 from hsiviewer.errors import InputError
+from hsiviewer.gui.sensor.notice import SensorNotice, sensor_switch
 from hsiviewer.gui.state.workspace import Workspace
 from hsiviewer.gui.widgets.controls import (
     MARGIN,
@@ -64,14 +65,18 @@ class DetectorPanel(QWidget):
             lambda: self._document.edit("Fit on this scene", fitted_on=None),
         )
         self._reuse = Notice(self.refit)
+        self.corrects = sensor_switch(workspace)
+        self.faults = SensorNotice(workspace)
         self._form_holder = column()
         self._page = QWidget()
         sizes = label("List objects of"), self.smallest, label("to"), self.largest, label("pixels")
-        self.settings = FittedScroll(column(self._advice, self._form_holder, row(*sizes, None, self.live)))
+        self.settings = FittedScroll(
+            column(self._advice, self._form_holder, self.corrects, row(*sizes, None, self.live))
+        )
         self.run.setMinimumWidth(self.fontMetrics().horizontalAdvance("Cancel") + 44)
         top = row(named(self.choice, "Detector"), self._status, self.disclose, self.run)
         top.setStretchFactor(self.choice, 1)
-        layout = column(top, self.settings, self._reuse, self.notice)
+        layout = column(top, self.settings, self._reuse, self.notice, self.faults)
         layout.setContentsMargins(MARGIN, MARGIN, MARGIN, 0)
         self.setLayout(layout)
         self.disclose.toggled.connect(self.settings.setVisible)

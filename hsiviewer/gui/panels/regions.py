@@ -1,62 +1,60 @@
 """The list of regions: their names, colours, roles and sizes."""
 
+from collections.abc import Callable
+
 from PyQt6.QtCore import QSignalBlocker, Qt
 from PyQt6.QtGui import QColor
 from PyQt6.QtWidgets import QColorDialog, QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from hsiviewer.gui.state.workspace import Workspace
-from hsiviewer.gui.widgets.controls import MARGIN, Choice, button, column, label, named, row
-from hsiviewer.imaging.region import ROLES as ROLE_TEXTS
+from hsiviewer.gui.widgets.controls import MARGIN, Choice, button, column, label, named, plain_tip, row
+from hsiviewer.imaging import region
+from hsiviewer.imaging.region import Region, Role
 
-ROLES = {role: text.label for role, text in ROLE_TEXTS.items()}
-ROLE_TIP = (
-    "Background is what normal looks like. Targets are examples for the SVM. "
-    "Excluded ground is never learnt from. "
-    "Learnt objects are false alarms that weigh heavily in the background."
+ROLES = {role: text.label for role, text in region.ROLES.items()}
+ROLE_TIP = "\n".join(f"{text.label}: {text.explanation}" for text in region.ROLES.values())
+NO_REGIONS = (
+    "Regions are optional. Draw one to search only there, to ignore an area, or to say what is normal."
 )
 
 
 class RegionsPanel(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._document, self._display = workspace.document, workspace.display
-        self.list = named(QTreeWidget(), "Regions")
-        self.list.setHeaderLabels(["Name", "Role", "Pixels"])
-        self.list.setRootIsDecorated(False)
-        self.list.setMinimumHeight(44)
-        self.list.setToolTip(
-            "Double-click a region, or press Enter, to rename it. Pixels counts those with data."
-        )
-        self.list.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
-        header = self.list.header()
-        assert header
-        header.setStretchLastSection(False)
-        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.role = named(
-            Choice(ROLES, ROLE_TIP, lambda role: self._change("Change role", role=role)), "Role"
-        )
+        self._document = workspace.document
+        self._display = workspace.display
+        self._shown: list[Region | None] = []  # the region that each row shows
+        self.list = self._region_list()
+        self.role = named(role_choice(ROLE_TIP, lambda role: self._change("Change role", role=role)), "Role")
         self._colour = button("Colour…", "Change the selected region's colour.", self._pick_colour)
         self.delete = button("Delete", "Delete the selected region.", self._document.delete_selected)
-        for small in (self._colour, self.delete):
-            small.setFixedWidth(self.fontMetrics().horizontalAdvance(small.text()) + 16)
-        self._hint = label(
-            "Draw over ordinary ground to say what normal looks like, or just press Run.",
-            hint=True,
-            wrap=True,
-        )
+        self._hint = label(NO_REGIONS, hint=True, wrap=True)
         self.setLayout(
-            column(self.list, self._hint, row(self.role, self._colour, self.delete), margin=MARGIN)
+            column(self.list, self._hint, self.role, row(self._colour, self.delete), margin=MARGIN)
         )
         self.list.itemSelectionChanged.connect(self._select)
         self.list.itemActivated.connect(lambda item: self.list.editItem(item, 0))
         self.list.itemChanged.connect(self._rename)
-        for signal in (
-            self._document.changed,
-            self._document.selection_changed,
-            self._display.summaries_changed,
-        ):
-            signal.connect(self._redraw)
+        self._document.changed.connect(self._redraw)
+        self._document.selection_changed.connect(self._redraw)
+        self._display.summaries_changed.connect(self._redraw_sizes)
+
+    def _region_list(self) -> QTreeWidget:
+        tree = named(QTreeWidget(), "Regions")
+        tree.setHeaderLabels(["Name", "Role", "Pixels"])
+        tree.setRootIsDecorated(False)
+        tree.setUniformRowHeights(True)
+        tree.setMinimumHeight(44)
+        tree.setToolTip("Double-click a region, or press Enter, to rename it. Pixels counts those with data.")
+        tree.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
+        header = tree.header()
+        assert header
+        # Fitting columns to their contents would measure every row again at each change of any.
+        header.setStretchLastSection(False)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        header.setSectionResizeMode(2, QHeaderView.ResizeMode.Fixed)
+        header.resizeSection(2, self.fontMetrics().horizontalAdvance("000,000") + 10)
+        return tree
 
     def _select(self) -> None:
         chosen = self.list.selectedItems()
@@ -64,6 +62,7 @@ class RegionsPanel(QWidget):
 
     def _rename(self, item: QTreeWidgetItem) -> None:
         index = self.list.indexOfTopLevelItem(item)
+        self._shown[index] = None
         if name := item.text(0).strip():
             self._document.replace_region(
                 "Rename region", index, self._document.regions[index].changed(name=name)
@@ -80,26 +79,57 @@ class RegionsPanel(QWidget):
         if colour.isValid():
             self._change("Change colour", colour=colour.name())
 
-    def _redraw(self) -> None:
-        regions, selected = self._document.regions, self._document.selected
+    def _redraw_sizes(self) -> None:
         with QSignalBlocker(self.list):
-            while self.list.topLevelItemCount() > len(regions):
-                self.list.takeTopLevelItem(len(regions))
-            for index, region in enumerate(regions):
-                item, summary = (
-                    self.list.topLevelItem(index) or QTreeWidgetItem(self.list),
-                    self._display.summary(region),
-                )
-                item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
-                for place, text in enumerate(
-                    (region.name, ROLES[region.role], f"{summary.pixels:,}" if summary else "…")
-                ):
-                    item.setText(place, text)
-                item.setData(0, Qt.ItemDataRole.DecorationRole, QColor(region.colour))
-                item.setTextAlignment(2, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-                item.setSelected(index == selected)
+            for index, each in enumerate(self._document.regions[: len(self._shown)]):
+                item = self.list.topLevelItem(index)
+                if item and item.text(2) != (size := self._size(each)):
+                    item.setText(2, size)
+
+    def _redraw(self) -> None:
+        regions = self._document.regions
+        selected = self._document.selected
+        with QSignalBlocker(self.list):
+            while len(self._shown) > len(regions):
+                self._shown.pop()
+                self.list.takeTopLevelItem(len(self._shown))
+            for index, each in enumerate(regions[: len(self._shown)]):
+                if each is not self._shown[index] and (item := self.list.topLevelItem(index)):
+                    self._fill(item, each)
+            self.list.addTopLevelItems(
+                [self._fill(QTreeWidgetItem(), each) for each in regions[len(self._shown) :]]
+            )
+            self._shown = list(regions)
+            chosen = None if selected is None else self.list.topLevelItem(selected)
+            if self.list.selectedItems() != ([chosen] if chosen else []):
+                self.list.clearSelection()
+                self.list.setCurrentItem(chosen)
         self._hint.setVisible(not regions)
         for control in (self.role, self._colour, self.delete):
             control.setEnabled(selected is not None)
         if selected is not None:
             self.role.show_value(regions[selected].role)
+
+    def _fill(self, item: QTreeWidgetItem, shown: Region) -> QTreeWidgetItem:
+        item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
+        for place, text in enumerate((shown.name, ROLES[shown.role], self._size(shown))):
+            item.setText(place, text)
+        item.setToolTip(0, plain_tip(shown.name))
+        item.setToolTip(1, f"{ROLES[shown.role]}: {region.ROLES[shown.role].explanation}")
+        item.setData(0, Qt.ItemDataRole.DecorationRole, QColor(shown.colour))
+        item.setTextAlignment(2, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        return item
+
+    def _size(self, shown: Region) -> str:
+        summary = self._display.summary(shown)
+        if summary is None:
+            return "…"
+        return f"{summary.pixels:,}" if summary.pixels < 1e6 else f"{summary.pixels / 1e6:.3g} M"
+
+
+def role_choice(tip: str, action: Callable[[Role], object]) -> Choice:
+    """Returns a list of the roles, each with its explanation as a tooltip."""
+    choice = Choice({str(role): text for role, text in ROLES.items()}, tip, action)
+    for index, text in enumerate(region.ROLES.values()):
+        choice.setItemData(index, text.explanation, Qt.ItemDataRole.ToolTipRole)
+    return choice

@@ -11,12 +11,14 @@ from PyQt6.QtWidgets import QApplication, QGraphicsPathItem, QWidget
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.departure import runs_of
+from hsiviewer.gui.sensor.spectrum import draw_corrected, draw_noise_bands
 from hsiviewer.gui.shell.theme import CHANNEL_COLOURS, GREY
 from hsiviewer.gui.state.workspace import Workspace
 from hsiviewer.gui.widgets.controls import MARGIN, Choice, button, column, label, named, row
 from hsiviewer.gui.widgets.plots import Plot, band_axis, band_edges, shade, spectrum_curve
 from hsiviewer.imaging.spectra.curves import brightness, continuum, joined
 
+MOST_REGIONS = 12  # that are plotted, besides the selected one
 TIP = (
     "Drag across bands to switch them off or on. Drag the R, G and B lines to change the picture.\n"
     "The wheel zooms, and a double click zooms back out."
@@ -66,6 +68,7 @@ class SpectrumPanel(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         document, display = self._document, self._display = workspace.document, workspace.display
+        self._sensor = workspace.sensor
         self._axis: Array = np.empty(0)
         self._drawn_for: object = None
         self._view = _RangeView()
@@ -111,6 +114,7 @@ class SpectrumPanel(QWidget):
             display.probes_changed,
             display.summaries_changed,
             display.noise_changed,
+            workspace.sensor.changed,
             document.selection_changed,
         ):
             signal.connect(self._redraw)
@@ -160,6 +164,9 @@ class SpectrumPanel(QWidget):
         edges = band_edges(x)
         for start, stop in runs_of(~used):
             self.plot.draw(shade(edges[start], edges[stop], GREY, 45), ignoreBounds=True)
+        noisy = np.isin(order, self._sensor.corrections.noise_bands if self._sensor.corrections else ())
+        draw_noise_bands(self.plot, x, noisy)
+        used &= ~noisy
         if self.mode.value in ("noise", "snr"):
             self._draw_noise(x, order)
         else:
@@ -181,7 +188,13 @@ class SpectrumPanel(QWidget):
                 curve = spectrum_curve(x, values / self._divisor(x, values), pen=pen)
                 curve.setZValue(1)
                 self.plot.draw(curve, f"Row {probe.row}, col {probe.col}")
-        for index, region in enumerate(document.regions):
+                if (fixed := self._sensor.corrected_spectrum(probe.row, probe.col)) is not None:
+                    divisor = self._divisor(x, values)
+                    draw_corrected(self.plot, x, values / divisor, fixed[order] / divisor)
+        first = range(min(len(document.regions), MOST_REGIONS))
+        later = [document.selected] if document.selected and document.selected not in first else []
+        for index in (*later, *first):
+            region = document.regions[index]
             if (summary := self._display.summary(region)) and summary.pixels:
                 selected = index == document.selected
                 values = np.where(used, summary.mean[order], np.nan)

@@ -205,6 +205,7 @@ class Menus(QObject):
         add("Wider Brush", partial(window.toolbar.brush.stepBy, 2), "]")
         add("Narrower Brush", partial(window.toolbar.brush.stepBy, -2), "[")
         add("Type a Rectangle…", partial(ask_for_rectangle, window, self._workspace, window.canvas.pen))
+        add("Band Math and Masks…", window.show_masks, "Ctrl+M")
         add("Delete Region", document.delete_selected, "Del", when=lambda: document.selected is not None)
         menu.addSeparator()
         add("Import Regions…", self._choosers.import_regions)

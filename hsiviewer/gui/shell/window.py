@@ -22,6 +22,8 @@ from hsiviewer.gui.canvas.tools import Pen, Tool
 from hsiviewer.gui.dialogs.choosers import Choosers
 from hsiviewer.gui.dialogs.references import offer_button
 from hsiviewer.gui.dialogs.sweep import SweepDialog
+from hsiviewer.gui.masks.growing import Grower
+from hsiviewer.gui.masks.panel import MaskPanel
 from hsiviewer.gui.panels.bands import BandsPanel
 from hsiviewer.gui.panels.detector import DetectorPanel
 from hsiviewer.gui.panels.evaluation import EvaluationPanel
@@ -62,6 +64,7 @@ class MainWindow(QMainWindow):
         self._add_panels()
         self._add_docks()
         self.toolbar = Toolbar(self.canvas.pen)
+        self.toolbar.tolerance.valueChanged.connect(Grower(workspace, self.canvas.pen).set_tolerance)
         self.status = StatusBar(workspace)
         self.review_menus = ReviewMenus(self, workspace, self.commands, self.review, (self.canvas, self.twin))
         self.review_menus.watch_regions(self.regions.list)
@@ -124,6 +127,7 @@ class MainWindow(QMainWindow):
         self.bands = BandsPanel(workspace)
         self.overlay = OverlayPanel(workspace)
         self.regions = RegionsPanel(workspace)
+        self.masks = MaskPanel(workspace)
         self.detector = DetectorPanel(workspace)
         self.threshold = ThresholdPanel(workspace)
         self.review = ReviewPanel(workspace)
@@ -161,6 +165,7 @@ class MainWindow(QMainWindow):
                 "Scenes": self.scenes,
                 "Display": _widget(display),
                 "Regions": self.regions,
+                "Masks": self.masks,
             },
             Area.RightDockWidgetArea: {"Review": _widget(review)},
             Area.BottomDockWidgetArea: {"Lower Tabs": self.tabs},
@@ -173,7 +178,12 @@ class MainWindow(QMainWindow):
     def choose_tool(self, kind: type[Tool]) -> None:
         for canvas in (self.canvas, self.twin):
             canvas.choose_tool(kind)
+        self.toolbar.follow_tool(kind)
         self.status.hint.setText(kind.hint)
+
+    def show_masks(self) -> None:
+        self.docks.reveal("Masks")
+        self.masks.expression.setFocus()
 
     def show_tab(self, index: int) -> None:
         self.docks.by_title["Lower Tabs"].show()

@@ -18,11 +18,17 @@ from hsiviewer.analysis.review.outlines import holds
 from hsiviewer.analysis.review.review import Review
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.mends import Mends
-from hsiviewer.imaging.region import COLOURS, Region, Role
+from hsiviewer.imaging.region import COLOURS, ROLES, Region, Role
 from hsiviewer.imaging.shapes import Pixels, Shape
 
 WATER_BANDS = ((1340, 1445), (1790, 1955))  # nm
-ROLE_COLOURS = {"target": "#ff7043", "exclude": "#b0b7c0", "learnt": "#7fd4c1"}
+ROLE_COLOURS = {
+    "target": "#ff7043",
+    "search": "#ffd166",
+    "ignore": "#8d96a3",
+    "exclude": "#b0b7c0",
+    "learnt": "#7fd4c1",
+}
 
 Findings = Mapping[str, tuple[Review, ...]]  # by scene
 Revision = Mapping[tuple[str, str], Review | None]  # by scene and id: the new finding, or None to remove it
@@ -209,7 +215,7 @@ class Document(QObject):
 
     def add_region(self, shape: Shape, role: Role, name: str = "") -> None:
         names, colours = {region.name for region in self.regions}, [region.colour for region in self.regions]
-        numbered = (f"{name or role.capitalize()} {number}" for number in range(1, len(names) + 2))
+        numbered = (f"{name or ROLES[role].name} {number}" for number in range(1, len(names) + 2))
         region = Region(
             name=next(candidate for candidate in numbered if candidate not in names),
             colour=ROLE_COLOURS.get(role) or min(COLOURS, key=colours.count),
@@ -223,13 +229,8 @@ class Document(QObject):
         self.edit(text, regions=(*self.regions[:index], region, *self.regions[index + 1 :]))
 
     def erase(self, stroke: Shape) -> None:
-        cut = stroke.outline()
-        regions = [
-            region.with_shape(stroke) if region.outline().intersects(cut) else region
-            for region in self.regions
-        ]
-        kept = tuple(region for region in regions if not region.outline().is_empty)
-        if len(kept) < len(regions):
+        kept = tuple(filter(None, (region.erased(stroke) for region in self.regions)))
+        if len(kept) < len(self.regions):
             self.select(None)
         self.edit("Erase", regions=kept)
 

@@ -1,9 +1,14 @@
 """What the run on show did about faults of the sensor."""
 
+from contextlib import suppress
+
+import numpy as np
 from PyQt6.QtCore import QObject, pyqtSignal
 
+from hsiviewer.algorithms.arrays import Array
 from hsiviewer.analysis.sensor.corrections import Corrections
 from hsiviewer.analysis.sensor.description import changes_of
+from hsiviewer.errors import InputError
 from hsiviewer.gui.state.document import Document
 from hsiviewer.gui.state.jobs import JobQueue
 from hsiviewer.gui.state.runner import Runner
@@ -32,6 +37,16 @@ class SensorFaults(QObject):
         self.marked = on
         self.changed.emit()
 
+    def corrected_spectrum(self, row: int, col: int) -> Array | None:
+        """Returns every band of a pixel as the run saw it, or None if the run changed nothing there."""
+        result = self._lister.result
+        if not (result and self.corrections and self.corrections.touched[row, col]):
+            return None
+        spectrum = np.full(result.cube.shape[2], np.nan)
+        with suppress(InputError):  # the file has gone, which the next run will say
+            spectrum[result.bands] = result.engine.spectra(np.array([row * result.cube.shape[1] + col]))[0]
+        return spectrum
+
     def _follow_list(self) -> None:
         result = self._lister.result
         corrections = result.engine.corrections if result else None
@@ -41,7 +56,9 @@ class SensorFaults(QObject):
             self.offer = ""
             self.changed.emit()
         if result and not corrections:
-            self._advising.start(lambda *_: result.sensor_note, self._keep_offer, lambda _: self._keep_offer(""))
+            self._advising.start(
+                lambda *_: result.sensor_note, self._keep_offer, lambda _: self._keep_offer("")
+            )
         else:
             self._advising.cancel()
             self._keep_offer("")

@@ -24,8 +24,10 @@ from hsiviewer.gui.state.evaluator import Evaluator
 from hsiviewer.gui.state.files import Files
 from hsiviewer.gui.state.history import History
 from hsiviewer.gui.state.jobs import JobQueue, Post
+from hsiviewer.gui.state.masking import Masking
 from hsiviewer.gui.state.reviewer import Reviewer
 from hsiviewer.gui.state.runner import Runner
+from hsiviewer.gui.state.sensor import SensorFaults
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.demo import DEMO_REGIONS, demo_cube
 from hsiviewer.imaging.mends import Mends
@@ -49,6 +51,8 @@ class Workspace(QObject):
         self.document = document = Document(self)
         self.display = Display(document)
         self.runner = Runner(document, self.display)
+        self.masking = Masking(document)
+        self.sensor = SensorFaults(document, self.runner)
         self.history = History(document, self.runner)
         self.comparer = Comparer(document, self.runner, self.history)
         self.reviewer = Reviewer(document, self.display, self.runner)

@@ -136,6 +136,13 @@ class Overlay:
         return flagged
 
 
+def any_in_cells(mask: Array, step: int) -> Array:
+    """Says whether each cell, of `step` pixels on a side, holds any of the mask."""
+    for axis in (0, 1) if step > 1 and mask.size else ():
+        mask = np.logical_or.reduceat(mask, np.arange(0, mask.shape[axis], step), axis)
+    return mask
+
+
 def rim(flagged: Array, magnify: int) -> Array:
     """A line just outside the flagged pixels, which leaves them in view."""
     inside = flagged.repeat(magnify, axis=0).repeat(magnify, axis=1)

@@ -51,7 +51,7 @@ def test_renaming_keeps_the_result_fresh_and_a_new_role_does_not(analyst):
     QTest.keyClick(editor, Qt.Key.Key_Return)
     analyst.settle()
     assert analyst.runner.result.setup.regions[0].name == "<i>Field & 1" and not analyst.runner.stale
-    analyst.choose(panel.role, "Exclude")
+    analyst.choose(panel.role, "Search, but do not learn")
     analyst.settle()
     assert analyst.runner.stale
 

@@ -1,0 +1,1 @@
+"""Regions and masks in the window: band math, grown regions, and how they are drawn."""

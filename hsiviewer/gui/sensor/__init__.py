@@ -1,0 +1,1 @@
+"""Showing the sensor corrections of a run."""
