@@ -29,7 +29,7 @@ ROLES: dict[Role, RoleText] = {
     "background": RoleText(
         "Learn as background", "Background", "The detector learns what is normal from it."
     ),
-    "target": RoleText("Find more like this", "Target", "It is an example of what to search for."),
+    "target": RoleText("Use as a target", "Target", "It is an example of what to search for."),
     "search": RoleText("Search only here", "Search area", "Nothing outside these areas is listed."),
     "ignore": RoleText("Ignore this area", "Ignored area", "Nothing in it is listed or learned from."),
     "exclude": RoleText(

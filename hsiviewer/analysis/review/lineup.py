@@ -48,6 +48,8 @@ def column(queue: ReviewQueue, name: str) -> Array:
     """Returns a field of every item, be it of the queue's records or a text of the findings."""
     if name in (queue.items.dtype.names or ()):
         return queue.items[name]
+    if name == "material":
+        return np.array([queue.material(item) for item in range(len(queue.items))], str)
     texts = np.full(len(queue.items), "", object)
     texts[list(queue.findings)] = [getattr(review, name) for review in queue.findings.values()]
     return texts

@@ -162,9 +162,6 @@ class Choosers:
     def load_truth(self) -> None:
         self.existing("Load the Truth: a Mask or Regions", self._files.load_truth)
 
-    def load_library(self) -> None:
-        self.existing("Load an ENVI Spectral Library", self._workspace.reviewer.load_library)
-
     def copy_run(self, write: Callable[[Result, Path], str]) -> None:
         """As text that gives the result again. Regions take a recipe file, which the text then names."""
         result = self._workspace.runner.result

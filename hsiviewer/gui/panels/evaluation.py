@@ -108,7 +108,7 @@ class EvaluationPanel(QWidget):
         cube = self._document.cube
         library = self._reviewer.library
         options = {name: f"Pixel at {name}" for name in reversed(self._display.spectra())}
-        if library and cube and cube.wavelengths is not None:
+        if library and library.wavelengths is not None and cube and cube.wavelengths is not None:
             options |= {str(index): name for index, name in enumerate(library.names)}
         self.material.setEnabled(bool(options))
         self.implant.setEnabled(bool(options) and self._runner.result is not None)
@@ -121,7 +121,9 @@ class EvaluationPanel(QWidget):
 
         def material(index: int, result: Result) -> Array:
             assert library and result.cube.wavelengths is not None
-            return as_bright_as(result, library.resampled(result.cube.wavelengths)[index])
+            return as_bright_as(
+                result, library.resampled(result.cube.wavelengths, result.cube.band_widths)[index]
+            )
 
         self._evaluator.implant(
             (lambda _: pixels[chosen]) if chosen in pixels else partial(material, int(chosen))

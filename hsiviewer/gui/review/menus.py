@@ -20,6 +20,7 @@ from hsiviewer.gui.widgets.controls import copy_picture
 from hsiviewer.imaging.shapes import Point
 
 OBJECT_COMMANDS = (
+    ("Find More Like This",),
     ("Confirm", "Reject", "Reject and Refit", "Clear Verdict"),
     ("Write a Note",),
     ("Merge Objects", "Split Object", "Redraw Outline", "Remove Finding"),
@@ -164,6 +165,7 @@ class ReviewMenus(QObject):
             if self._editor.pick(point):
                 self._add_object_commands(menu)
             else:
+                menu.addAction("Find More Like This", partial(self._workspace.searcher.like_pixel, row, col))
                 menu.addAction("Add an Object Here", partial(self._editor.add, row, col))
             menu.addSeparator()
             self._add_pixel_commands(menu, row, col)
@@ -226,6 +228,7 @@ class ReviewMenus(QObject):
         def rename(name: str) -> None:
             document.replace_region("Rename region", index, region.changed(name=name or region.name))
 
+        menu.addAction("Find More Like This", partial(self._workspace.searcher.like_region, region))
         menu.addAction(
             "Rename…", lambda: Typed(self._window, "Rename Region", "Name:", region.name, rename).open()
         )

@@ -42,7 +42,10 @@ class ReviewPanel(QWidget):
         self.reject = button(
             "Reject", "It is a false alarm (B).", partial(editor.judge, "rejected"), "reject"
         )
-        self.buttons = row(self.confirm, self.reject)
+        self.more = button(
+            "Find more", "Search for more like the selected objects (Ctrl+F).", workspace.searcher.like_chosen
+        )
+        self.buttons = row(self.confirm, self.reject, self.more)
         self._add_fields()
         self._views = QStackedWidget()
         self._views.addWidget(self.gallery)
@@ -56,7 +59,7 @@ class ReviewPanel(QWidget):
         self.filters.as_table.toggled.connect(self._views.setCurrentIndex)
         for switch in (self.filters.learning, self.filters.grouped, self.filters.as_table):
             switch.clicked.connect(self.focus_view)
-        for control in (self.confirm, self.reject, self.all_scenes):
+        for control in (self.confirm, self.reject, self.more, self.all_scenes):
             control.clicked.connect(self.focus_view)
         reviewer.chosen_changed.connect(self._redraw)
         self._redraw()
@@ -117,6 +120,7 @@ class ReviewPanel(QWidget):
             control.setEnabled(count > 0)
         for control, text, key in ((self.confirm, "Confirm", "G"), (self.reject, "Reject", "B")):
             control.setText(f"{text} {count:,}  ({key})" if count > 1 else f"{text}  ({key})")
+        self.more.setEnabled(reviewer.chosen is not None)
         self._show_coverage()
         self._show_fields()
 

@@ -20,6 +20,7 @@ CHIP = 34  # screen pixels
 HEADINGS = {
     "host": "Rank",
     "sign": "Verdict",
+    "material": "Material",
     "peak": "Peak",
     "pixels": "Pixels",
     "category": "Class",
@@ -32,6 +33,7 @@ HEADINGS = {
 }
 TEXT_WIDTHS = {
     "sign": "Confirmed",
+    "material": "m" * 9,
     "category": "m" * 5,
     "note": "m" * 9,
     "scene": "m" * 10,
@@ -51,6 +53,8 @@ def cell(queue: ReviewQueue, item: int, name: str) -> str:
             return review.verdict.capitalize() if review else ""
         case "peak":
             return "" if np.isnan(record["peak"]) else readable(float(record["peak"]))
+        case "material":
+            return queue.material(item)
         case "scene":
             return scene.name
         case "area":
@@ -199,6 +203,8 @@ class CandidateTable(QTableView):
             self.setColumnWidth(column, max(width + 18, metrics.horizontalAdvance(HEADINGS[name]) + 24))
         mapped = any("area_m2" in scene.candidates.columns for scene in queue.scenes.values())
         self.setColumnHidden(self.rows.names.index("area"), not mapped)
+        labelled = any("material" in scene.candidates.columns for scene in queue.scenes.values())
+        self.setColumnHidden(self.rows.names.index("material"), not labelled)
         self.setColumnHidden(self.rows.names.index("scene"), len(queue.scenes) < 2)
         if self._reviewer.lineup.arrangement.sorting is None:
             self._headings.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)

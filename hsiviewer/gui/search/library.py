@@ -7,10 +7,10 @@ from PyQt6.QtWidgets import QAbstractItemView, QLineEdit, QListView, QSplitter, 
 
 from hsiviewer.analysis.recipe.spectra import MOST_SPECTRA
 from hsiviewer.formats.spectra.library import Library
-from hsiviewer.gui.search.actions import LibraryFiles
+from hsiviewer.gui.search.actions import SearchActions
 from hsiviewer.gui.state.workspace import Workspace
 from hsiviewer.gui.widgets.controls import MARGIN, Line, button, column, label, named, plain_tip, row
-from hsiviewer.gui.widgets.plots import MOST_NAMED, Plot, spectrum_curve
+from hsiviewer.gui.widgets.plots import Plot, spectrum_curve
 
 COLOURS = ("#2f8fd8", "#e07b1a", "#1faa7d", "#d45fa6", "#8a7be8", "#b59a00", "#d6524a", "#7d8794")
 NO_LIBRARY = (
@@ -20,7 +20,7 @@ NO_LIBRARY = (
 
 
 class LibraryPanel(QWidget):
-    def __init__(self, workspace: Workspace, files: LibraryFiles) -> None:
+    def __init__(self, workspace: Workspace, actions: SearchActions) -> None:
         super().__init__()
         self._document = workspace.document
         self._reviewer = workspace.reviewer
@@ -37,14 +37,14 @@ class LibraryPanel(QWidget):
         self.empty = label(NO_LIBRARY, hint=True, wrap=True)
         self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.summary = Line(hint=True)
-        self.open = button("Open…", "Open a spectral library from a file.", files.open_file)
+        self.open = button("Open…", "Open a spectral library from a file.", actions.open_file)
         self.open_folder = button(
-            "Open folder…", "Open all the libraries in a folder as one.", files.open_folder
+            "Open folder…", "Open all the libraries in a folder as one.", actions.open_folder
         )
         self.save = button(
             "Save findings…",
             "Save the spectra of the confirmed findings as a new library.",
-            files.save_findings,
+            actions.save_findings,
         )
         self.search = button("", "", self._find, "primary")
         self._lay_out()
@@ -110,7 +110,7 @@ class LibraryPanel(QWidget):
         library = self._library
         self._body.setVisible(library is not None)
         self.empty.setVisible(library is None)
-        shown = (self._selected or self._places)[:MOST_NAMED]
+        shown = (self._selected or self._places)[: len(COLOURS)]
         self.plot.start(bool(shown))
         if library and shown:
             self._plot(library, shown)

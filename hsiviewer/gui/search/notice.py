@@ -1,23 +1,23 @@
 """What the current search looks for, with the way back from it."""
 
-from PyQt6.QtWidgets import QInputDialog
-
 from hsiviewer.analysis.search.units import GIVE_SCALE
+from hsiviewer.gui.dialogs.typed import Typed
 from hsiviewer.gui.state.workspace import Workspace
 from hsiviewer.gui.widgets.controls import Notice, button, plain_tip
 
 MOST_LISTED = 20
+SCALE_PROMPT = "What to multiply the spectra by to reach the cube's units. Leave it empty to have it found:"
 
 
 class SearchNotice(Notice):
-    """It sits above the image, so it also says why a search could not run."""
+    """It sits above the image while the method holds spectra."""
 
     def __init__(self, workspace: Workspace) -> None:
         end = button(
             "End search", "Go back to looking for anomalies. Findings are kept.", workspace.searcher.end
         )
         scale = button(
-            "Set scale…", "Give the factor that brings the spectra to the cube's units.", lambda: self._ask()
+            "Set scale…", "Give the factor that brings the spectra to the cube's units.", self._ask
         )
         super().__init__(scale, end)
         self.end = end
@@ -27,31 +27,15 @@ class SearchNotice(Notice):
         workspace.runner.state_changed.connect(self._redraw)
 
     def _ask(self) -> None:
-        document = self._workspace.document
-        factor, given = QInputDialog.getDouble(
-            self,
-            "Spectra Scale",
-            "Multiply the spectra by:",
-            document.recipe.method.spectra_scale or 1,
-            1e-6,
-            1e9,
-            6,
-        )
-        if given:
-            document.edit("Set the spectra scale", spectra_scale=factor)
-            self._workspace.run_everywhere()
+        factor = self._workspace.document.recipe.method.spectra_scale
+        set_scale = self._workspace.searcher.set_scale
+        Typed(self, "Spectra Scale", SCALE_PROMPT, f"{factor:g}" if factor else "", set_scale).open()
 
     def _redraw(self) -> None:
-        runner = self._workspace.runner
         method = self._workspace.document.recipe.method
-        if method.spectra is None:
-            self.say("")
-            return
-        self.scale.setVisible(
-            bool(method.spectra.library or method.spectra_scale) or GIVE_SCALE in runner.problem
-        )
-        self.setToolTip(plain_tip("\n".join(method.spectra.names[:MOST_LISTED])))
-        if runner.problem:
-            self.say(runner.problem, "error")
-        else:
-            self.say(f"Searching for {method.spectra.title}.")
+        spectra = method.spectra
+        self.say(f"Searching for {spectra.title}." if spectra else "")
+        if spectra:
+            refused = GIVE_SCALE in self._workspace.runner.problem
+            self.scale.setVisible(refused or not spectra.from_image or method.spectra_scale is not None)
+            self.setToolTip(plain_tip("\n".join(spectra.names[:MOST_LISTED])))

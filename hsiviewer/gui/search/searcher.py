@@ -7,7 +7,6 @@ from PyQt6.QtCore import QObject, pyqtSignal
 
 from hsiviewer.algorithms.detectors import DEFAULT_DETECTOR
 from hsiviewer.algorithms.thresholds import USUAL_SENSITIVITY
-from hsiviewer.analysis.project.project import Project
 from hsiviewer.analysis.recipe.spectra import Spectra
 from hsiviewer.analysis.review.review import ONE_PIXEL
 from hsiviewer.analysis.search.findings import (
@@ -18,6 +17,8 @@ from hsiviewer.analysis.search.findings import (
     write_findings_library,
 )
 from hsiviewer.formats.writing.tables import unused_name
+from hsiviewer.gui.state.campaign.project import OpenProject
+from hsiviewer.gui.state.campaign.runs import SceneRuns
 from hsiviewer.gui.state.document import Document
 from hsiviewer.gui.state.jobs import JobQueue
 from hsiviewer.gui.state.reviewer import Reviewer
@@ -27,19 +28,25 @@ from hsiviewer.imaging.region import Region
 
 
 class Searcher(QObject):
-    """A search is an ordinary run whose method holds spectra. `run` runs it on every scene of the project."""
+    """A search is an ordinary run whose method holds spectra."""
 
     message = pyqtSignal(str, str)  # text, level
     failed = pyqtSignal(Exception)
 
     def __init__(
-        self, document: Document, runner: Runner, reviewer: Reviewer, run: Callable[[], object]
+        self,
+        document: Document,
+        runner: Runner,
+        reviewer: Reviewer,
+        project: OpenProject,
+        scene_runs: SceneRuns,
     ) -> None:
         super().__init__(document)
         self._document = document
         self._runner = runner
         self._reviewer = reviewer
-        self._run = run
+        self._project = project
+        self._scene_runs = scene_runs
         self._reading = JobQueue(self)
         self._saving = JobQueue(self, "Saving the library")
         document.opened.connect(self._reading.cancel)
@@ -89,9 +96,16 @@ class Searcher(QObject):
         self._document.set(spectra=None, spectra_scale=None)
         self._run()
 
-    def save_findings(self, path: Path, project: Project) -> None:
+    def set_scale(self, typed: str) -> None:
+        """Raises InputError unless the text is a positive number, or empty."""
+        self._document.edit("Set the spectra scale", spectra_scale=typed.strip() or None)
+        self._run()
+
+    def save_findings(self, path: Path) -> None:
         cube = self._document.cube
+        project = self._project.snapshot()
         assert cube
+        assert project
 
         def tell(count: int) -> None:
             self.message.emit(f"Saved {counted(count, 'finding')} as the library {path}.", "info")
@@ -112,3 +126,8 @@ class Searcher(QObject):
             recipe = recipe.changed(rule="objects", sensitivity=USUAL_SENSITIVITY, local_tile=None)
         self._document.edit("Find more like this", **dict(recipe))
         self._run()
+
+    def _run(self) -> None:
+        self._runner.run()
+        if self._project.is_campaign:
+            self._scene_runs.start(set(self._scene_runs.outdated()) - {self._document.scene})

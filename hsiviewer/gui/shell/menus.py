@@ -45,6 +45,7 @@ class Menus(QObject):
             "&Scenes": self._scenes,
             "&Detect": self._detect,
             "Revie&w": self._review,
+            "&Search": self._search,
             "&Help": self._help,
         }
         bar, document = window.menuBar(), workspace.document
@@ -247,8 +248,9 @@ class Menus(QObject):
 
     def _review(self, menu: QMenu) -> None:
         self._window.review_menus.fill(menu, self._window.choose_tool)
-        menu.addSeparator()
-        self._add(menu, "Load Spectral Library…", self._choosers.load_library, when=self._has_scene)
+
+    def _search(self, menu: QMenu) -> None:
+        self._window.search.fill(menu, self._commands)
 
     def _help(self, menu: QMenu) -> None:
         self._add(menu, "Shortcuts", lambda: Shortcuts(self._window).open(), "F1")

@@ -36,6 +36,9 @@ from hsiviewer.gui.panels.threshold import ThresholdPanel
 from hsiviewer.gui.panels.why import WhyPanel
 from hsiviewer.gui.review.menus import ReviewMenus
 from hsiviewer.gui.review.panel import ReviewPanel
+from hsiviewer.gui.search.actions import SearchActions
+from hsiviewer.gui.search.library import LibraryPanel
+from hsiviewer.gui.search.notice import SearchNotice
 from hsiviewer.gui.shell.commands import Commands
 from hsiviewer.gui.shell.docks import Area, Docks
 from hsiviewer.gui.shell.menus import Menus
@@ -58,6 +61,7 @@ class MainWindow(QMainWindow):
         self.workspace = workspace
         self.choosers = Choosers(self, workspace)
         self.commands = Commands(self)
+        self.search = SearchActions(self, workspace, self.choosers)
         self._led = False
         self._interrupted = False
         self._add_centre()
@@ -116,7 +120,8 @@ class MainWindow(QMainWindow):
         self._pages.setMinimumSize(LEAST_IMAGE)  # or the welcome page would set it
         for page in (self.welcome, self.preview, self._scene):
             self._pages.addWidget(page)
-        layout = column(self.recovery, self.banner, self._pages)
+        self.searching = SearchNotice(workspace)
+        layout = column(self.recovery, self.banner, self.searching, self._pages)
         layout.setSpacing(0)
         layout.setStretchFactor(self._pages, 1)
         self.setCentralWidget(_widget(layout))
@@ -132,8 +137,9 @@ class MainWindow(QMainWindow):
         self.threshold = ThresholdPanel(workspace)
         self.review = ReviewPanel(workspace)
         self.spectrum = SpectrumPanel(workspace)
-        self.why = WhyPanel(workspace, self.choosers.load_library)
+        self.why = WhyPanel(workspace, self.search.open_file)
         self.why.setContentsMargins(MARGIN, 4, MARGIN, 4)
+        self.library = LibraryPanel(workspace, self.search)
         self.runs = RunsPanel(workspace, self.sweep)
         self.model = ModelPanel(workspace)
         self.evaluation = EvaluationPanel(workspace, self.choosers.load_truth)
@@ -146,6 +152,7 @@ class MainWindow(QMainWindow):
             "Runs": self.runs,
             "Model": self.model,
             "Evaluation": self.evaluation,
+            "Library": self.library,
         }.items():
             self.tabs.addTab(page, title)
         if bar := self.tabs.tabBar():

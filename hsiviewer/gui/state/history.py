@@ -102,7 +102,8 @@ def title(run: Run) -> str:
     """Returns the run's name, or else the detector with whatever was changed from the defaults."""
     recipe = run.recipe
     detector = recipe.method.detector
-    parts = [detector.title] + [
+    sought = f": {recipe.method.spectra.title}" if recipe.method.spectra else ""
+    parts = [detector.title + sought] + [
         f"{detector.label(name)} {format(value, 'g') if isinstance(value, float) else value}"
         for name, value in detector.model_dump(exclude_defaults=True).items()
         if detector.uses(name)

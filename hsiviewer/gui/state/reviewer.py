@@ -58,7 +58,7 @@ class Reviewer(QObject):
         self._lister = runner.lister
         self._queueing = JobQueue(self)
         self._explaining = JobQueue(self)
-        self._reading = JobQueue(self)
+        self._reading = JobQueue(self, "Reading the library")
         self.campaign = Campaign()
         self.lineup = Lineup(ReviewQueue({}), Arrangement())
         self.result: Result | None = None  # the one that the queue was built from
@@ -255,6 +255,11 @@ class Reviewer(QObject):
     # Why
 
     def load_library(self, path: Path) -> None:
+        def read(work: Work, _: Post) -> Library:
+            library = read_library(path, work)
+            library.cleaned  # noqa: B018  (the plots need it, and a large library takes a moment)
+            return library
+
         def keep(library: Library) -> None:
             self.library = library
             self._explain()
@@ -265,7 +270,7 @@ class Reviewer(QObject):
             self.failed.emit(error)
 
         before, self.library_file = self.library_file if self.library else None, path.absolute()
-        self._reading.start(lambda *_: read_library(path), keep, refuse)
+        self._reading.start(read, keep, refuse)
 
     def _explain(self) -> None:
         chosen = self.chosen

@@ -12,6 +12,7 @@ from hsiviewer.analysis.project.unavailable import UnavailableDetector
 from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.errors import InputError
 from hsiviewer.formats import SeveralCubes, open_cube
+from hsiviewer.gui.search.searcher import Searcher
 from hsiviewer.gui.state.autosave import Autosave, Leftover
 from hsiviewer.gui.state.campaign.feed import CandidateFeed
 from hsiviewer.gui.state.campaign.project import OpenProject
@@ -66,6 +67,9 @@ class Workspace(QObject):
         self.scene_runs = SceneRuns(
             document, self.display, self.runner, self.campaign, self.autosave.new_candidate_file
         )
+        self.searcher = Searcher(document, self.runner, self.reviewer, self.campaign, self.scene_runs)
+        self.searcher.message.connect(self.message)
+        self.searcher.failed.connect(self.complain)
         for signal in (
             document.changed,
             document.reviews_changed,

@@ -35,7 +35,7 @@ def test_why_shades_a_planted_absorption_feature_and_names_the_closest_material(
     answers.file = tmp_path / "minerals.sli"
     analyst.click(why.library)
     analyst.settle()
-    assert why.materials.text().startswith("Closest: kaolinite")
+    assert why.materials.text().startswith("Matches kaolinite")
 
 
 @pytest.mark.parametrize("detector", ["auto", "kernel-rx", "svdd", "rx", "local-rx"])
