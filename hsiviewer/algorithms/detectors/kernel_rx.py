@@ -58,7 +58,7 @@ class KernelRx(KernelDetector):
     title = "Kernel RX"
     advice = "RX for a background of several kinds of ground, judged by spectra alone."
     own_rules = ("farthest",)
-    object_rule = ObjectRule(height=48)  # its scores on ordinary ground have a long tail
+    object_rule = ObjectRule(height=40)  # its scores on ordinary ground have a long tail
     width = 2.0
 
     scaling: ScalingChoice = "standardize"

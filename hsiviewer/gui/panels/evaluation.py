@@ -112,7 +112,7 @@ class EvaluationPanel(QWidget):
             options |= {str(index): name for index, name in enumerate(library.names)}
         self.material.setEnabled(bool(options))
         self.implant.setEnabled(bool(options) and self._runner.result is not None)
-        self.material.set_options(options or {"": "Click a pixel to implant"})
+        self.material.set_options(options or {"": "Click a pixel"})
 
     def _implant(self) -> None:
         chosen = self.material.value
@@ -169,7 +169,7 @@ class EvaluationPanel(QWidget):
             pg.PlotCurveItem(
                 np.log10(rates.clip(10.0**least)), evaluation.detection_rates, pen=pg.mkPen(ACCENT, width=2)
             ),
-            "Every threshold",
+            "Pixels found",
         )
         working = math.log10(max(evaluation.false_alarm_rate, 10.0**least))
         self.roc.draw(
@@ -178,7 +178,6 @@ class EvaluationPanel(QWidget):
         self.roc.plotItem.setRange(xRange=(least, 0), yRange=(0, 1), padding=0.04)
         self.roc.mark_decades("bottom", least, 0)
         self.roc.plotItem.setLabel("bottom", "False-alarm rate")
-        self.roc.plotItem.setLabel("left", "Pixels found")
 
     def _draw_implants(self) -> None:
         implants = self._evaluator.implants

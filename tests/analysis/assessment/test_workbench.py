@@ -7,7 +7,6 @@ from hsiviewer.algorithms.memory import Memory
 from hsiviewer.analysis.assessment.model_summary import model_summary
 from hsiviewer.analysis.assessment.sweep_steps import SweepStep, sweep_summary
 from hsiviewer.analysis.detection.engine import Watcher
-from hsiviewer.analysis.review.review import footprint, review_columns
 from hsiviewer.imaging.blocks import whole
 from tests.scenes import area, blend, plant
 
@@ -95,23 +94,6 @@ def test_a_comparison_sorts_objects_by_who_found_them():
         [9, 40, 0, 1],
         [20, 20, 2, 0],
         [30, 30, 3, 2],
-    ]
-
-
-def test_when_objects_merge_the_verdict_at_the_peak_wins():
-    scores = np.zeros((9, 9))
-    scores[4, 2:7] = 9, 1, 1, 1, 5
-    apart, merged = (scored(scores, threshold).detections for threshold in (2, 0.5))
-    reviews = [
-        hsiviewer.Review(
-            row=found.row, col=found.col, verdict=verdict, footprint=footprint(apart.rank_image(), found)
-        )
-        for found, verdict in zip(apart, ("confirmed", "rejected"), strict=True)
-    ]
-    assert review_columns(apart, reviews)["verdict"].tolist() == ["confirmed", "rejected"]
-    assert review_columns(merged, reviews)["verdict"].tolist() == ["confirmed"]
-    assert review_columns(merged, [hsiviewer.Review(row=90, col=0, note="elsewhere")])["note"].tolist() == [
-        ""
     ]
 
 

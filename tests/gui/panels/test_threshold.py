@@ -80,6 +80,19 @@ def test_a_long_run_lists_its_complete_objects_as_they_come(half_scored):
     np.testing.assert_array_equal(analyst.runner.result.mask, hsiviewer.detect(analyst.document.cube).mask)
 
 
+def test_a_verdict_on_an_early_object_outlasts_the_run(half_scored):
+    analyst, release = half_scored
+    reviewer = analyst.workspace.reviewer
+    analyst.qtbot.waitUntil(lambda: reviewer.result is not None, timeout=30_000)
+    reviewer.take(reviewer.item_at(40, 30))
+    analyst.press("G")
+    release.set()
+    analyst.settle()
+    assert [(each.row, each.col, each.verdict) for each in analyst.document.reviews] == [
+        (40, 30, "confirmed")
+    ]
+
+
 def test_cancelling_takes_the_early_list_away(half_scored):
     analyst, _ = half_scored
     analyst.press("Escape")
