@@ -36,6 +36,7 @@ from hsiviewer.formats.spectra.library import Library, read_library
 from hsiviewer.formats.spectra.wavelengths import read_wavelengths
 from hsiviewer.formats.writing.subsets import write_subset
 from hsiviewer.formats.writing.tables import write_spectra
+from hsiviewer.gui.script import view
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.demo import DEMO_REGIONS, demo_cube
 from hsiviewer.imaging.mends import Mends
@@ -88,6 +89,7 @@ __all__ = [
     "read_regions",
     "read_wavelengths",
     "run_batch",
+    "view",
     "write_regions",
     "write_spectra",
     "write_subset",

@@ -89,7 +89,7 @@ PUBLIC = [name for name in hsiviewer.__all__ if callable(getattr(hsiviewer, name
 def test_each_public_name_has_an_example_that_runs(name, desk, monkeypatch):
     _, _, example = getattr(hsiviewer, name).__doc__.partition("Example:\n")
     assert example
-    monkeypatch.setattr(hsiviewer, "view", lambda *_, **__: None, raising=False)  # it would wait for the user
+    monkeypatch.setattr(hsiviewer, "view", lambda _: ())  # it would wait for the user
     cube = hsiviewer.open_cube("scene.hdr")
     exec(
         textwrap.dedent(example),

@@ -1,12 +1,11 @@
-import os
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
 from hsiviewer.errors import InputError
-
-WITHOUT_WINDOW = "`hsiviewer detect FILE --out DIR` works without one."
+from hsiviewer.gui.script import NO_DISPLAY, load_app
 
 
 @click.command()
@@ -18,11 +17,11 @@ def view(file: Path | None, demo: bool) -> None:
         raise InputError(
             f"{file} is neither a file nor a command; check the name, or see `hsiviewer --help`."
         )
-    displays = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
-    if sys.platform not in ("win32", "darwin") and not any(map(os.environ.get, displays)):
-        raise InputError(f"There is no display to open a window on; {WITHOUT_WINDOW}")
-    try:
-        from hsiviewer.gui.app import run
-    except ImportError as error:
-        raise InputError(f"Qt cannot open a window ({error}); {WITHOUT_WINDOW}") from None
-    sys.exit(run(file, demo, f"Error: Qt cannot open a window on this display; {WITHOUT_WINDOW}"))
+
+    def start(workspace: Any) -> None:
+        if file:
+            workspace.open(file)
+        elif demo:
+            workspace.open_demo()
+
+    sys.exit(load_app().run(start, NO_DISPLAY))

@@ -5,13 +5,19 @@ import os
 import signal
 import sys
 import traceback
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 from types import TracebackType
 
 from PyQt6.QtCore import (
+    QEventLoop,
     QMessageLogContext,
     QSettings,
     QStandardPaths,
+    Qt,
+    QThread,
     QTimer,
     QtMsgType,
     qInstallMessageHandler,
@@ -24,33 +30,43 @@ from hsiviewer.gui.shell.window import MainWindow
 from hsiviewer.gui.state.workspace import Workspace
 
 
-def run(file: Path | None, demo: bool, no_display_message: str) -> int:
-    app = _start_qt(no_display_message)
+def run(start: Callable[[Workspace], object], no_display_message: str) -> int:
+    """Shows a window until it is closed. `start` opens something in it. A script may call this many times."""
+    app = QApplication.instance() or _start_qt(no_display_message)
     app.setOrganizationName("hsiviewer")
     app.setApplicationName("hsiviewer")
     settings = QSettings()
-    collector = prepare(settings.value("theme", THEMES[0]))
     data = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppDataLocation)
-    workspace = Workspace(settings, Path(data, "recipes"))
-    if file:
-        workspace.open(file)
-    elif demo:
-        workspace.open_demo()
-    window = MainWindow(workspace)
+    with ExitStack() as restore:
+        restore.callback(sys.setswitchinterval, sys.getswitchinterval())
+        restore.callback(gc.unfreeze)
+        if gc.isenabled():
+            restore.callback(gc.enable)
+        restore.callback(prepare(settings.value("theme", THEMES[0])).timer.stop)
+        workspace = Workspace(settings, Path(data, "recipes"))
+        start(workspace)
+        return _show(MainWindow(workspace), restore)
 
+
+def _show(window: MainWindow, restore: ExitStack) -> int:
     def show_fault(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         traceback.print_exception(kind, error, trace)
         window.banner.say(
             f"HSI Viewer met a fault of its own ({kind.__name__}: {error}). Your work is kept.", "error"
         )
 
+    restore.callback(setattr, sys, "excepthook", sys.excepthook)
     sys.excepthook = show_fault
     for interruption in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(interruption, lambda *_: QTimer.singleShot(0, window.interrupt))
+        earlier = signal.signal(interruption, lambda *_: QTimer.singleShot(0, window.interrupt))
+        restore.callback(signal.signal, interruption, earlier)
     window.show()
-    status = app.exec()
-    collector.timer.stop()
-    return status
+    # A notebook may be running Qt's loop already, and may have other windows that must stay open.
+    thread = QThread.currentThread()
+    loop = QEventLoop() if thread and thread.loopLevel() else QApplication
+    window.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    window.destroyed.connect(lambda: loop.exit(0))
+    return loop.exec()
 
 
 def prepare(theme: str) -> GarbageCollector:
@@ -62,6 +78,7 @@ def prepare(theme: str) -> GarbageCollector:
     return GarbageCollector(interval=0.5)
 
 
+@cache  # the application must outlive every window
 def _start_qt(no_display_message: str) -> QApplication:
     """Qt aborts if it cannot reach the display, so its last words are replaced with ours."""
 

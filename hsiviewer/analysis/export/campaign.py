@@ -25,6 +25,8 @@ from hsiviewer.imaging.shapes import Pixels
 from hsiviewer.work import Work
 
 JUDGEMENT = ("verdict", "note", "class")
+Judgement = tuple[str, ...]
+Place = tuple[str, int, int]  # a scene, a row and a column
 
 
 @dataclass(frozen=True)
@@ -101,23 +103,26 @@ class Campaign:
         sightings = Sightings(
             {str(number): part.stored for number, part in enumerate(self.parts) if part.stored}
         )
-        rows = {
-            (str(number), *_peak(objects, candidate), *(objects.columns[name][row] for name in JUDGEMENT)): (
-                number,
-                row,
-            )
-            for number, objects in enumerate(part.objects for part in self.parts)
-            for row, candidate in enumerate(objects.table.candidate)
-            if candidate >= 0
-        }
+        rows: dict[tuple[Place, Judgement], tuple[int, int]] = {}
+        weaker = []
         is_repeat = sightings.repeats()
-        repeats = {}
-        for (key, down, across, *judgement), (number, row) in rows.items():
-            if key in is_repeat and is_repeat[key][self.parts[number].objects.table.candidate[row]]:
-                for other in sightings.others(key, down, across)[:1]:
-                    if best := rows.get((*other, *judgement)):
-                        repeats[number, row] = best
-        return repeats
+        for number, part in enumerate(self.parts):
+            table = part.objects.table
+            key = str(number)
+            for row in np.flatnonzero(table.candidate >= 0).tolist() if key in is_repeat else ():
+                candidate = table.candidate[row]
+                down, across = (int(table.candidates.columns[name][candidate]) for name in ("row", "col"))
+                judgement = tuple(table.columns[name][row] for name in JUDGEMENT)
+                rows[(key, down, across), judgement] = number, row
+                if is_repeat[key][candidate]:
+                    weaker += [
+                        (number, row, best, judgement) for best in sightings.others(key, down, across)[:1]
+                    ]
+        return {
+            (number, row): rows[best, judgement]
+            for number, row, best, judgement in weaker
+            if (best, judgement) in rows
+        }
 
 
 def marked_truth(scene: ProjectScene, shape: tuple[int, ...]) -> Array | None:
@@ -129,11 +134,6 @@ def marked_truth(scene: ProjectScene, shape: tuple[int, ...]) -> Array | None:
     else:
         truth = scene.truth.mask(whole(shape))
     return truth if truth.any() else None
-
-
-def _peak(objects: SceneObjects, candidate: int) -> tuple[int, int]:
-    columns = objects.table.candidates.columns
-    return int(columns["row"][candidate]), int(columns["col"][candidate])
 
 
 def _cube_of(scene: ProjectScene) -> Cube | None:

@@ -80,7 +80,7 @@ class CampaignFiles:
                 self._add(kind, lambda path: write_in_degrees(path, mapped_layer(), self._title))
             if kind in kinds and (names := [objects.name for objects in unmapped if len(objects)]):
                 self.notes.append(
-                    f"These scenes have no map, so no {kind.upper()} holds them: {listed(names)}."
+                    f"These scenes have no map, and are not in detections.{kind}: {listed(names)}."
                 )
 
     def _add_figure(self, part: Part, name: str) -> None:
@@ -126,7 +126,7 @@ class CampaignFiles:
             choice=choice_of(campaign.include),
             counts=verdict_counts(columns),
             tally=tallies and {name: sum(each[name] for each in tallies) for name in tallies[0]},
-            notes=self.notes,
+            notes=campaign.notes,
             scenes=scenes,
             cards=[self._card(*place) for place in self._foremost(MOST_CARDS)],
             rows=[row_of(campaign.distinct[number], index) for number, index in self._foremost(MOST_ROWS)],

@@ -88,7 +88,7 @@ def figure(base: Array, objects: SceneObjects, detector: str, room: tuple[int, i
     pen = ImageDraw.Draw(sheet)
     left = scene.width + 2 * MARGIN
     _draw_legend(pen, left, objects, detector, key, frame)
-    _draw_scale(pen, left, height - MARGIN, objects, frame)
+    _draw_scale(sheet, pen, left, height - MARGIN, objects, frame)
     return np.asarray(sheet)
 
 
@@ -214,7 +214,7 @@ def _draw_legend(
         pen.text((left, top + 12 + 27 * number), fitted(remark, 18, PANEL), SOFT_INK, font(18))
 
 
-def _draw_scale(pen: Any, left: int, bottom: int, objects: SceneObjects, frame: Frame) -> None:
+def _draw_scale(sheet: Any, pen: Any, left: int, bottom: int, objects: SceneObjects, frame: Frame) -> None:
     rows, cols = objects.shape[:2]
     scale = map_scale(objects.georeference, rows / 2, cols / 2)
     if scale is None:
@@ -224,11 +224,22 @@ def _draw_scale(pen: Any, left: int, bottom: int, objects: SceneObjects, frame: 
     pen.rectangle((left, bottom - 12, left + length, bottom), PAPER, INK, 2)
     pen.rectangle((left, bottom - 12, left + length / 2, bottom), INK)
     pen.text((left, bottom - 20), label, INK, font(24), "ls")
-    turn = math.radians(scale.north - 90 * frame.is_turned)
-    centre = np.array([left + PANEL - 50, bottom - 50])
-    north = np.array([math.sin(turn), -math.cos(turn)])
+    arrow = _north_arrow(math.radians(scale.north - 90 * frame.is_turned))
+    sheet.paste(arrow, (left + PANEL - arrow.width, bottom - arrow.height + 10))
+
+
+def _north_arrow(turn: float) -> Any:
+    """Returns the picture of an arrow, turned clockwise by this many radians."""
+    from PIL import Image, ImageDraw
+
+    fine = 4  # it is drawn larger and then reduced, which smooths its edges
+    picture = Image.new("RGB", (120 * fine, 120 * fine), PAPER)
+    pen = ImageDraw.Draw(picture)
+    centre = np.array(picture.size) / 2
+    north = fine * np.array([math.sin(turn), -math.cos(turn)])
     east = np.array([-north[1], north[0]])
     for side, fill in ((-1, INK), (1, PAPER)):
-        corners = (centre + 26 * north, centre - 36 * north + 18 * side * east, centre - 22 * north)
-        pen.polygon([tuple(corner) for corner in corners], fill, INK, 2)
-    pen.text(tuple(centre + 44 * north), "N", INK, font(24), "mm")
+        corners = centre + 26 * north, centre - 36 * north + 18 * side * east, centre - 22 * north
+        pen.polygon([tuple(corner) for corner in corners], fill, INK, 2 * fine)
+    pen.text(tuple(centre + 44 * north), "N", INK, font(24 * fine), "mm")
+    return picture.reduce(fine)

@@ -88,7 +88,7 @@ class SceneObjects:
             by_rank[self.table.candidate[indexes] + 1] = indexes + 1
             return np.asarray(by_rank[self.detections.rank_image()])
         labels = np.zeros(self.shape, np.int32)
-        for index in indexes:
+        for index in indexes.tolist():
             labels[self.pixels(index)] = index + 1
         return labels
 

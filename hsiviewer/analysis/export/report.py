@@ -1,6 +1,7 @@
 """A result or a campaign as one self-contained HTML page."""
 
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +43,7 @@ def write_page(path: Path, template: str, **facts: Any) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters |= {"figure": _figure, "embedded": data_url}
+    pages.filters |= {"figure": _figure, "embedded": data_url, "when": _when}
     path.write_text(pages.get_template(template).render(version=__version__, **facts), "utf-8", "replace")
 
 
@@ -50,11 +51,15 @@ def _figure(value: object) -> str:
     return "–" if value != value else readable(value)
 
 
+def _when(time: str) -> str:
+    return time and datetime.fromisoformat(time).strftime("%Y-%m-%d %H:%M %Z").strip()
+
+
 def write_report(path: Path, contents: Contents) -> None:
     result = contents.result
     objects = contents.objects
     evaluation = evaluation_of(result, contents.truth)
-    truth = result.cube.truth if contents.truth is None else contents.truth
+    truth = np.asarray(result.cube.truth if contents.truth is None else contents.truth)
     write_page(
         path,
         "scene.html",

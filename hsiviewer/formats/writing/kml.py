@@ -46,12 +46,17 @@ def _add_placemark(document: Element, outline: Any, row: dict[str, str]) -> None
         _add(SubElement(data, "Data", name=name), "value", text)
     geometry = SubElement(placemark, "MultiGeometry")
     if "longitude" in row:
-        _add(geometry, "Point/coordinates", f"{row['longitude']},{row['latitude']}")
+        _add(geometry, "Point/coordinates", _position(float(row["longitude"]), float(row["latitude"])))
     for part in shapely.get_parts(outline):
         polygon = SubElement(geometry, "Polygon")
         for number, ring in enumerate(shapely.get_rings(part)):
-            corners = " ".join(f"{x:.9f},{y:.9f}" for x, y in ring.coords)
+            corners = " ".join(_position(*corner) for corner in ring.coords)
             _add(polygon, f"{'inner' if number else 'outer'}BoundaryIs/LinearRing/coordinates", corners)
+
+
+def _position(longitude: float, latitude: float) -> str:
+    """Some maps count longitude up to 360°, and KML stops at 180°."""
+    return f"{(longitude + 180) % 360 - 180:.9f},{latitude:.9f}"
 
 
 def _add(parent: Element, path: str, text: str) -> None:

@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PyQt6.QtCore import QObject, QSettings, pyqtSignal
+from PyQt6.QtCore import QObject, QSettings, Qt, pyqtSignal
 
+from hsiviewer.analysis.detection.result import Result
 from hsiviewer.analysis.project.project import SUFFIX, Project
 from hsiviewer.analysis.project.scene import Run
 from hsiviewer.analysis.project.unavailable import UnavailableDetector
@@ -114,6 +115,14 @@ class Workspace(QObject):
 
     def open_demo(self) -> None:
         self._open_cube(demo_cube, Recipe().changed(regions=DEMO_REGIONS), None)
+
+    def show(self, cube: Cube, recipe: Recipe, result: Result | None = None) -> None:
+        """Shows a script's cube, and its result if it has one."""
+        if result:
+            self.scene_shown.connect(
+                partial(self.runner.recall, result), Qt.ConnectionType.SingleShotConnection
+            )
+        self._open_cube(lambda: cube, recipe, None)
 
     def add_scenes(self, paths: Sequence[Path]) -> None:
         """Adds the cubes among these files and folders to the open project, or makes a project of them."""
