@@ -12,10 +12,11 @@ from hsiviewer.analysis.review.candidates import Candidates, candidates_of
 from hsiviewer.analysis.review.review import Review
 
 KERNEL_WIDTH = 0.3
-RIDGE = 0.7
-WEIGHT = 2.0  # of the predicted verdict, against the logarithm of the score
+RIDGE = 0.5
+WEIGHT = 5.0  # of the predicted verdict, against the logarithm of the score
 MOST_EXAMPLES = 150  # the latest of each verdict, which bounds the cost of one more
-SAME_MATERIAL = 0.8  # the least cosine between the descriptors of a group's first member and another
+SAME_MATERIAL = 0.7  # the least cosine between the descriptors of a group's first member and another
+GROUP_RANGE = np.log(3)  # how much weaker than the first a member may be; the faintest resemble anything
 SIGNS = {"confirmed": 1.0, "rejected": -1.0}
 
 Example = tuple[Array, float]  # a descriptor, and the sign of the verdict on it
@@ -64,9 +65,9 @@ def descriptor_of(candidates: Candidates, review: Review, host: int) -> Array | 
     return candidates.descriptors[host] if 0 <= host < len(candidates.descriptors) else None
 
 
-def materials(descriptors: Array) -> Array:
-    """Returns, for each descriptor, the index of the first of its group. Each is close to that first one."""
-    alike = descriptors @ descriptors.T >= SAME_MATERIAL
+def materials(descriptors: Array, strength: Array) -> Array:
+    """Returns, for candidates in order of strength, the index of the first of each one's group."""
+    alike = (descriptors @ descriptors.T >= SAME_MATERIAL) & (strength >= strength[:, None] - GROUP_RANGE)
     np.fill_diagonal(alike, True)
     firsts = np.full(len(descriptors), -1)
     for index in range(len(firsts)):

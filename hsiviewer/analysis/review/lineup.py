@@ -44,6 +44,10 @@ class Arrangement:
         return passing
 
 
+def _place(item: int | None, items: Array) -> int | None:
+    return None if item is None else next(iter(np.flatnonzero(items == item).tolist()), None)
+
+
 def column(queue: ReviewQueue, name: str) -> Array:
     """Returns a field of every item, be it of the queue's records or a text of the findings."""
     if name in (queue.items.dtype.names or ()):
@@ -73,13 +77,12 @@ class Lineup:
     @property
     def position(self) -> int | None:
         """Where the item in hand is shown."""
-        return self._position(self.hand)
+        return _place(self.hand, self.shown)
 
     def refresh(self) -> None:
         """Follows the queue's findings. Only the open items after the one in hand can change places."""
         new = np.arange(len(self._order), len(self.queue.items))
-        held = np.flatnonzero(self._order == self.hand)
-        after = int(held[0]) + 1 if len(held) else 0
+        after = self._after_hand()
         self._order = np.insert(self._order, after, new)
         if self.arrangement.learning and not self.arrangement.sorting:
             rest = self._order[after + len(new) :]
@@ -97,7 +100,7 @@ class Lineup:
         """Takes an item in hand. To `extend` is to select all from the last one that was taken plainly."""
         previous = self.hand
         self.hand = item
-        ends = self._position(self._anchor), self.position
+        ends = _place(self._anchor, self.shown), self.position
         if self.hand is None:
             self.selected = set()
         elif extend and ends[0] is not None and ends[1] is not None:
@@ -131,7 +134,7 @@ class Lineup:
         waiting = np.flatnonzero((self._admitted & (self.queue.items["sign"] == 0))[self._order])
         if not len(waiting):
             return None
-        later = waiting[waiting > np.flatnonzero(self._order == self.hand).max(initial=-1)]
+        later = waiting[waiting >= self._after_hand()]
         return int(self._order[later[0] if len(later) else waiting[0]])
 
     def following(self) -> int | None:
@@ -140,12 +143,13 @@ class Lineup:
             return item
         if self.position is not None or not len(self.shown):
             return self.hand
-        later = self._order[np.flatnonzero(self._order == self.hand).max(initial=0) :]
+        later = self._order[self._after_hand() :]
         return int(next(iter(later[self._admitted[later]]), self.shown[-1]))
 
-    def _position(self, item: int | None) -> int | None:
-        places = np.flatnonzero(self.shown == item) if item is not None else ()
-        return int(places[0]) if len(places) else None
+    def _after_hand(self) -> int:
+        """Returns where, among all items in order, those after the one in hand begin."""
+        place = _place(self.hand, self._order)
+        return 0 if place is None else place + 1
 
     def _filter(self) -> None:
         self._admitted = self.arrangement.admits(self.queue)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hsiviewer.algorithms.arrays import Array
 from hsiviewer.analysis.review.queue import ReviewQueue
 
 DRY_SPELL = 10  # rejections in a row, after which real objects count as having stopped
@@ -17,10 +16,11 @@ class Progress(NamedTuple):
     confirmed: int
 
 
-def progress(items: Array) -> Progress:
-    """Counts these records of a queue."""
+def progress(queue: ReviewQueue, key: str | None = None) -> Progress:
+    """Counts one scene, or the whole queue, in which an object that several scenes show counts once."""
+    items = queue.items if key is None else queue.items[queue.of_scene(key)]
     counted = items["present"] & (items["listed"] | items["found"])
-    signs = items["sign"][counted]
+    signs = items["sign"][counted & ~items["repeat"] if key is None else counted]
     return Progress(int(np.count_nonzero(signs)), len(signs), int(np.count_nonzero(signs > 0)))
 
 

@@ -108,7 +108,7 @@ class ReviewQueue:
         return priority
 
     def groups(self) -> Array:
-        """Returns, for each item, the strongest item of its material on its own side of the threshold."""
+        """Returns, for each item, the strongest item of its material."""
         return np.concatenate([self._groups, np.arange(len(self._groups), len(self.items))])
 
     def exists(self, item: int) -> bool:
@@ -168,9 +168,8 @@ class ReviewQueue:
     def _groups(self) -> Array:
         groups = np.arange(len(self._bare))
         for sensor in self._sensors.values():
-            listed = self._bare["listed"][sensor.items[:MOST_GROUPED]]
-            for side in map(np.flatnonzero, (listed, ~listed)):
-                groups[sensor.items[side]] = sensor.items[side][materials(sensor.descriptors[side])]
+            items = sensor.items[:MOST_GROUPED]
+            groups[items] = items[materials(sensor.descriptors[:MOST_GROUPED], self._bare["strength"][items])]
         return groups
 
     def _follow_scene(self, key: str, reviews: tuple[Review, ...]) -> None:

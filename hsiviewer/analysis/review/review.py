@@ -1,17 +1,12 @@
 """A finding: an object that an analyst has judged, annotated or added."""
 
 import hashlib
-from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from hsiviewer.algorithms.arrays import Array
-from hsiviewer.analysis.detection.detections import Detection, Detections
-from hsiviewer.imaging.blocks import overlap, whole
-from hsiviewer.imaging.pictures.thumbnails import object_window
 from hsiviewer.imaging.shapes import Pixels
 
 Verdict = Literal["", "confirmed", "rejected"]
@@ -67,36 +62,3 @@ def _derived_id(fields: dict[str, Any]) -> str:
     content = [fields[name] for name in ("row", "col", "verdict", "note")]
     content += [footprint.top, footprint.left, footprint.cols, footprint.bits] if footprint else []
     return hashlib.sha256(ascii(content).encode()).hexdigest()[:ID_DIGITS]
-
-
-def footprint(ranks: Array, detection: Detection) -> Pixels:
-    window = object_window(ranks, detection)
-    return Pixels.of(ranks[window] == detection.rank).moved(window[0].start, window[1].start)
-
-
-def reviews_by_rank(detections: Detections, ranks: Array, reviews: Sequence[Review]) -> dict[int, Review]:
-    """A review applies to each object that touches its place.
-
-    Of several, the latest that holds the object's peak wins, or else the latest of all.
-    """
-    rows, cols = detections.columns["row"], detections.columns["col"]
-    touching: dict[int, Review] = {}
-    holding: dict[int, Review] = {}
-    for review in reviews:
-        if (window := overlap(review.place.window(), whole(ranks.shape))) is None:
-            continue
-        inside = review.place.mask(window)
-        for rank in set(ranks[window][inside].tolist()) - {0}:
-            row, col = rows[rank - 1] - window[0].start, cols[rank - 1] - window[1].start
-            holds_peak = 0 <= row < inside.shape[0] and 0 <= col < inside.shape[1] and inside[row, col]
-            (holding if holds_peak else touching)[rank] = review
-    return touching | holding
-
-
-def review_columns(detections: Detections, reviews: Sequence[Review]) -> dict[str, Array]:
-    """`verdict` and `note` for each detection, in rank order."""
-    verdicts, notes = np.full((2, len(detections)), "", object)
-    if reviews:
-        for rank, review in reviews_by_rank(detections, detections.rank_image(), reviews).items():
-            verdicts[rank - 1], notes[rank - 1] = review.verdict, review.note
-    return {"verdict": verdicts, "note": notes}

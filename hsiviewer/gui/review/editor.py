@@ -12,9 +12,8 @@ from hsiviewer.analysis.masks.growing import grow_object
 from hsiviewer.analysis.review import editing
 from hsiviewer.analysis.review.review import Review, Verdict
 from hsiviewer.errors import InputError
-from hsiviewer.gui.state.jobs import JobQueue
 from hsiviewer.gui.state.workspace import Workspace
-from hsiviewer.imaging.shapes import Pixels, Point, Shape
+from hsiviewer.imaging.shapes import Point, Shape
 
 MOST_AT_ONCE = 1000
 USUAL_CLASSES = ("aircraft", "building", "vehicle", "vessel")
@@ -30,7 +29,6 @@ class FindingEditor:
         self._workspace = workspace
         self._document = workspace.document
         self._reviewer = workspace.reviewer
-        self._growing = JobQueue(workspace.reviewer)
 
     @property
     def author(self) -> str:
@@ -68,27 +66,24 @@ class FindingEditor:
     def remove(self) -> None:
         """Deletes the selected findings. Their candidates, if they have any, are open again."""
         queue = self._reviewer.queue
-        items = self._reviewer.lineup.selected & queue.findings.keys()
+        selected = self._reviewer.lineup.selected & queue.findings.keys()
+        items = [item for first in selected for item, _ in self._sightings(first) if item in queue.findings]
         self._document.revise("Remove finding", {(queue.key(i), queue.findings[i].id): None for i in items})
 
     def add(self, row: int, col: int) -> None:
         """Confirms the object at a pixel. One that is no candidate is grown to its outline."""
         cube = self._document.cube
-        key = self._document.scene
         bands = self._reviewer.result.bands if self._reviewer.result else None
         item = self._reviewer.item_at(row, col)
         if item is not None and any(self._reviewer.queue.items[item][name] for name in ("listed", "found")):
             self._reviewer.take(item, visit=False)
             self._change("Confirm", [item], verdict="confirmed")
             return
-
-        def keep(outline: Pixels) -> None:
-            if self._document.cube is cube:
-                found = Review(row=row, col=col, verdict="confirmed", footprint=outline, id=editing.new_id())
-                self._reshape("Add object", key, [found])
-
         assert cube
-        self._growing.start(lambda *_: grow_object(cube, row, col, bands), keep, self._workspace.complain)
+        with self._refusals():
+            outline = grow_object(cube, row, col, bands)
+            found = Review(row=row, col=col, verdict="confirmed", footprint=outline, id=editing.new_id())
+            self._reshape("Add object", self._document.scene, [found])
 
     def merge(self) -> None:
         queue = self._reviewer.queue

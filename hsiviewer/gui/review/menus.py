@@ -10,13 +10,13 @@ from PyQt6.QtWidgets import QApplication, QMainWindow, QMenu, QTreeWidget
 from hsiviewer.gui.canvas.canvas import Canvas
 from hsiviewer.gui.canvas.tools import Tool, region_at
 from hsiviewer.gui.dialogs.typed import Typed
-from hsiviewer.gui.panels.regions import ROLES
 from hsiviewer.gui.review import tools
 from hsiviewer.gui.review.editor import USUAL_CLASSES
 from hsiviewer.gui.review.panel import ReviewPanel
 from hsiviewer.gui.shell.commands import Commands
 from hsiviewer.gui.state.workspace import Workspace
 from hsiviewer.gui.widgets.controls import copy_picture
+from hsiviewer.imaging.region import ROLES
 from hsiviewer.imaging.shapes import Point
 
 OBJECT_COMMANDS = (
@@ -100,12 +100,12 @@ class ReviewMenus(QObject):
         add("Merge Objects", editor.merge, "J", when=lambda: len(reviewer.lineup.selected) > 1)
         add("Remove Finding", editor.remove, "Shift+Del", when=self._has_findings)
         menu.addSeparator()
-        for text, switch, keys in (
-            ("Learn from Verdicts", panel.filters.learning, ()),
-            ("Group by Material", panel.filters.grouped, ("M",)),
-            ("Show as a Table", panel.filters.as_table, ("T",)),
+        for text, switch, key in (
+            ("Learn from Verdicts", panel.filters.learning, ""),
+            ("Group by Material", panel.filters.grouped, "M"),
+            ("Show as a Table", panel.filters.as_table, "T"),
         ):
-            action = add(text, switch.click, *keys)
+            action = add(text, switch.click, *key.split())
             action.setCheckable(True)
             action.setChecked(switch.isChecked())
             switch.toggled.connect(action.setChecked)
@@ -217,8 +217,8 @@ class ReviewMenus(QObject):
     def _add_region_makers(self, menu: QMenu, item: int) -> None:
         outline = self._reviewer.queue.outline(item)
         menu.addMenu(roles := QMenu("Make a Region", menu))
-        for role, title in ROLES.items():
-            roles.addAction(title, partial(self._workspace.document.add_region, outline, role))
+        for role, text in ROLES.items():
+            roles.addAction(text.label, partial(self._workspace.document.add_region, outline, role))
 
     def _add_region_commands(self, menu: QMenu, index: int) -> None:
         document = self._workspace.document
@@ -233,9 +233,9 @@ class ReviewMenus(QObject):
             "Rename…", lambda: Typed(self._window, "Rename Region", "Name:", region.name, rename).open()
         )
         menu.addSeparator()
-        for role, title in ROLES.items():
+        for role, text in ROLES.items():
             change = partial(document.replace_region, "Change role", index, region.changed(role=role))
-            if action := menu.addAction(title, change):
+            if action := menu.addAction(text.label, change):
                 action.setCheckable(True)
                 action.setChecked(role == region.role)
         menu.addSeparator()

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from PyQt6.QtCore import QAbstractTableModel, QModelIndex, QPoint, QRectF, Qt, pyqtSignal
-from PyQt6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent, QPainter
+from PyQt6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent, QPainter, QShowEvent
 from PyQt6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from hsiviewer.analysis.detection.result import readable
@@ -183,7 +183,7 @@ class CandidateTable(QTableView):
 
     def _redraw(self) -> None:
         self.rows.refresh()
-        if (position := self._reviewer.lineup.position) is not None:
+        if self.isVisible() and (position := self._reviewer.lineup.position) is not None:
             self.scrollTo(self.rows.index(position, max(0, self.columnAt(0))))
         if viewport := self.viewport():
             viewport.update()
@@ -208,6 +208,9 @@ class CandidateTable(QTableView):
         self.setColumnHidden(self.rows.names.index("scene"), len(queue.scenes) < 2)
         if self._reviewer.lineup.arrangement.sorting is None:
             self._headings.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+
+    def showEvent(self, event: QShowEvent | None) -> None:
+        self._redraw()
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         if event and (item := self.rows.item(self.rowAt(event.pos().y()))) is not None:

@@ -57,6 +57,8 @@ class Tally(QWidget):
 
 
 def _outlook(done: Progress, rejections: int) -> str:
+    if rejections >= DRY_SPELL and done.judged < done.listed:
+        return f"None of the last {rejections:,} was real. {done.listed - done.judged:,} listed to go."
     if rejections >= DRY_SPELL:
         return f"Real objects have stopped turning up: none in the last {rejections:,}."
     if not done.judged:

@@ -90,14 +90,13 @@ class Reviewer(QObject):
 
     def progress(self, key: str | None = None) -> Progress:
         """Of one scene, or of the whole queue."""
-        items = self.queue.items
-        return progress(items[~items["repeat"]] if key is None else items[self.queue.of_scene(key)])
+        return progress(self.queue, key)
 
     def marks(self, window: Window, most: int) -> list[Mark]:
         """Returns the open scene's objects whose peaks lie in the window: the chosen, then by rank."""
         queue = self.queue
         items = queue.of_scene(self._document.scene)
-        chosen = np.isin(items, list(self.lineup.selected)) | (items == self.lineup.hand)
+        chosen = np.isin(items, list({*self.lineup.selected, self.lineup.hand} - {None}))
         wanted = (
             queue.items["present"][items] & (queue.items["listed"] | queue.items["found"])[items] | chosen
         )

@@ -9,7 +9,7 @@ import hsiviewer
 from hsiviewer import Review
 from hsiviewer.analysis.review.outlines import outline_of, pixels_of
 from hsiviewer.analysis.review.table import object_table
-from tests.analysis.review.scored import scored
+from tests.analysis.review.scenes import scored
 
 
 @pytest.fixture

@@ -40,7 +40,7 @@ def test_why_shades_a_planted_absorption_feature_and_names_the_closest_material(
 
 @pytest.mark.parametrize("detector", ["auto", "kernel-rx", "svdd", "rx", "local-rx"])
 @pytest.mark.parametrize("drawn", [False, True])
-def test_reject_and_learn_sinks_the_rejected_material_and_keeps_the_targets(
+def test_reject_and_refit_sinks_the_rejected_material_and_keeps_the_targets(
     launch, tmp_path, detector, drawn
 ):
     cube, roofs = blend(60, 80, len(WAVELENGTHS), dtype="float32"), [(34, 8), (38, 44), (55, 70), (47, 30)]
@@ -78,7 +78,7 @@ def test_verdicts_survive_a_new_threshold_a_new_detector_and_reopening(analyst, 
     analyst.press("G")
     analyst.visit(*SECOND)
     analyst.press("B")
-    analyst.type(analyst.window.threshold.fields["rate"], "0.05")
+    analyst.document.set(rule="top-share", rate=0.05)
     analyst.settle()
     assert (
         said(analyst) == ["Confirmed", "a van", "Rejected", ""] and len(analyst.runner.lister.detections) > 10
@@ -94,23 +94,13 @@ def test_verdicts_survive_a_new_threshold_a_new_detector_and_reopening(analyst, 
     assert later.runner.result.method.detector.name == "svdd" and not later.workspace.autosave.unsaved
 
 
-def test_the_keyboard_steps_in_the_order_on_screen_and_size_limits_never_rescore(analyst):
-    analyst.document.set(rate=0.05)
-    result, panel = analyst.run(), analyst.window.detections
-    panel.table.sortByColumn(panel.table.rows.names.index("row"), Qt.SortOrder.DescendingOrder)
-    analyst.press("Down", "G", "B", "Up", "U")
+def test_size_limits_never_rescore(analyst):
+    analyst.document.set(rule="top-share", rate=0.05)
+    result = analyst.run()
+    analyst.click(analyst.window.detector.smallest)
+    QTest.keyClick(analyst.window.detector.smallest, Qt.Key.Key_Up)
     analyst.settle()
-    rows = sorted(result.detections.columns["row"], reverse=True)
-    assert [(review.row, review.verdict) for review in analyst.document.reviews] == [
-        (rows[0], "confirmed"),
-        (rows[1], ""),
-    ]
-    assert analyst.display.centre[0] == rows[1] + 0.5
-    assert not panel.table.rows.index(0, 0).data(Qt.ItemDataRole.DecorationRole).isNull()
-    panel.smallest.setFocus()
-    QTest.keyClick(panel.smallest, Qt.Key.Key_Up)
-    analyst.settle()
-    assert panel.table.rows.rowCount() == np.count_nonzero(result.detections.columns["pixels"] >= 2)
+    assert analyst.reviewer.progress().listed == np.count_nonzero(result.detections.columns["pixels"] >= 2)
     assert analyst.runner.result.scores is result.scores
 
 
@@ -123,8 +113,8 @@ def test_users_text_stays_text_in_the_window_the_report_and_the_csv(analyst, tmp
     analyst.note("=1+1")
     analyst.visit(*SECOND)
     analyst.note("<i>y</i>")
-    rows = analyst.window.detections.table.rows
-    tip = rows.index(analyst.rank(*SECOND) - 1, rows.names.index("note")).data(Qt.ItemDataRole.ToolTipRole)
+    rows = analyst.window.review.table.rows
+    tip = rows.index(analyst.reviewer.lineup.position, 0).data(Qt.ItemDataRole.ToolTipRole)
     assert analyst.cell(FIRST, "note") == "=1+1" and "&lt;i&gt;y" in tip
     assert analyst.window.regions.list.topLevelItem(0).text(0) == "<b>x</b>"
     analyst.export(tmp_path / "out", "report", "spectra")
@@ -176,7 +166,7 @@ def test_turning_to_the_detections_gives_them_the_keyboard(analyst):
     analyst.run()
     analyst.choose(analyst.window.detector.choice, "RX")
     analyst.settle()
-    for keys in ("Ctrl+2", "Down", "G"):
+    for keys in ("Ctrl+0", "Down", "G"):
         QTest.keySequence(analyst.window.focusWidget(), keys)
     best = analyst.runner.lister.detections[0]
     assert analyst.cell((best.row, best.col), "verdict") == "Confirmed"
