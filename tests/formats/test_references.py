@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from hsiviewer import InputError, Recipe, detect, open_cube
+from hsiviewer import InputError, Recipe, detect, open_cube, run_batch
 from hsiviewer.cli.info import info
 from hsiviewer.imaging.pictures.composite import first_picture
 from tests.products import spectra, write_capture
@@ -84,6 +84,16 @@ def test_a_saved_recipe_keeps_its_references_when_the_folder_moves(tmp_path):
     recipe = Recipe.load(tmp_path / "after" / "recipe.json")
     assert recipe.setup.mends.white == tmp_path / "after" / "capture" / "WHITEREF_leaf.hdr"
     np.testing.assert_array_equal(detect(tmp_path / "after/capture/leaf.hdr", recipe).scores, result.scores)
+
+
+def test_a_batch_gives_each_capture_its_own_references_and_does_not_score_them(tmp_path):
+    raw, references, _ = write_capture(tmp_path)
+    _, _, reflectance = write_capture(tmp_path, "stem", seed=1)
+    recipe = detect(open_cube(raw, **references), "rx").recipe
+    outcomes = run_batch(sorted(tmp_path.glob("*.hdr")), recipe, tmp_path / "out")
+    assert [outcome.file.stem for outcome in outcomes] == ["leaf", "stem"]
+    scores = open_cube(outcomes[1].folder / "scores.tif").samples
+    np.testing.assert_allclose(np.asarray(scores)[..., 0], detect(reflectance, "rx").scores, rtol=1e-3)
 
 
 @pytest.mark.parametrize("has_its_own", [True, False])

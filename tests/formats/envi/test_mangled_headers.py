@@ -109,6 +109,25 @@ def test_wavelength_lists(tmp_path, changes):
         assert (found > 0).all()
 
 
+OTHER_HEADERS = {
+    "a.hdr": "NROWS 4\nNCOLS 3\nNBANDS 5\nNBITS 16\nLAYOUT BIP\nBYTEORDER I\nSKIPBYTES 0\nTOTALROWBYTES 30\n"
+    "ULXMAP 5\nULYMAP 9\nXDIM 2\nNODATA -1\nWAVELENGTHS\n400\n500\n600\n700\n800\nWAVELENGTHS_END",
+    "a.lbl": 'PDS_VERSION_ID = PDS3\nRECORD_BYTES = 30\n^IMAGE = ( "a.img" , 1 )\nOBJECT = IMAGE\nLINES = 4\n'
+    "LINE_SAMPLES = 3\nBANDS = 5\nSAMPLE_BITS = 16\nSAMPLE_TYPE = LSB_INTEGER\nSCALING_FACTOR = 2\n"
+    "MISSING_CONSTANT = -1\nLINE_PREFIX_BYTES = 0\nBAND_BIN_CENTER = ( 1 , 2 , 3 , 4 , 5 )\nEND_OBJECT\nEND",
+}
+
+
+@pytest.mark.parametrize("name", OTHER_HEADERS)
+@mangling
+@example(changes=[])
+@given(new_words)
+def test_esri_headers_and_pds_labels(tmp_path, name, changes):
+    CUBE.tofile(tmp_path / "a.img")
+    (tmp_path / name).write_bytes(reworded(OTHER_HEADERS[name], changes))
+    assert_usable_or_refused(tmp_path / name, changes)
+
+
 def write_npy(path):
     with path.open("wb") as file:
         np.save(file, CUBE)
