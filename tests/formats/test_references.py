@@ -96,6 +96,15 @@ def test_a_batch_gives_each_capture_its_own_references_and_does_not_score_them(t
     np.testing.assert_allclose(np.asarray(scores)[..., 0], detect(reflectance, "rx").scores, rtol=1e-3)
 
 
+def test_a_batch_runs_again_when_the_samples_of_a_reference_change(tmp_path):
+    raw, references, _ = write_capture(tmp_path)
+    recipe = detect(open_cube(raw, **references), "rx").recipe
+    run_batch([raw], recipe, tmp_path / "out")
+    assert run_batch([raw], recipe, tmp_path / "out")[0].status == "resumed"
+    np.full((5, 8, 12), 4000, "u2").tofile(references["white"].with_suffix(".raw"))
+    assert run_batch([raw], recipe, tmp_path / "out")[0].status == "done"
+
+
 @pytest.mark.parametrize("has_its_own", [True, False])
 def test_another_capture_takes_its_own_references_or_else_the_recipes(tmp_path, has_its_own):
     raw, references, _ = write_capture(tmp_path)

@@ -76,9 +76,8 @@ class Job:
             raise InputError("The recipe has no target regions on this scene; reuse its model instead.")
         memory = self.fitted(work.part(0.1, 0.1)) if recipe.fitted_on else None
         result = run(cube, recipe, work.part(0.1, 0.85), memory=memory).with_notes(notes)
-        stamps += [
-            (relative_path(path, folder), stamp(path)) for path in result.setup.mends.references.values()
-        ]
+        references = result.cube.files[len(cube.files) :]  # their data files as well as their headers
+        stamps += [(relative_path(path, folder), stamp(path)) for path in references]
         project = Project.of(result.cube, self.recipe.changed(setup=result.setup))
         with staged(folder) as scratch:
             scene = with_candidates(
