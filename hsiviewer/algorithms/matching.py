@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hsiviewer.algorithms.arrays import Array, squared_norms
+from hsiviewer.algorithms.objects import first_joined
 from hsiviewer.algorithms.statistics import Mahalanobis
 
 SHARED_BANDS = 0.9  # spectra are compared on the bands that they share, if that keeps this much of each
@@ -35,6 +36,34 @@ class Targets:
             else:
                 groups.append([place])
         return [(np.array(group), np.flatnonzero(known[group].all(axis=0))) for group in groups]
+
+
+@dataclass(frozen=True, eq=False)
+class Labeller:
+    """Tells which target each of some (n, bands) spectra matches best."""
+
+    names: Array
+    families: Array  # a number for each target, shared by those that may be one material
+    compare: Comparison
+
+    def name(self, spectra: Array) -> Array:
+        return self.names[self._best(spectra)]
+
+    def family(self, spectra: Array) -> Array:
+        return self.families[self._best(spectra)]
+
+    def _best(self, spectra: Array) -> Array:
+        return self.compare(spectra).argmax(axis=0) if len(self.names) > 1 else np.zeros(len(spectra), int)
+
+
+def families(targets: Targets, compare: Comparison, alike: float) -> Array:
+    """Numbers the targets so that those which match each other better than `alike` share a number."""
+    if targets.from_image or len(targets.names) == 1:  # an example may be any part of an object
+        return np.zeros(len(targets.names), int)
+    known = np.isfinite(targets.spectra)
+    usual = np.nansum(targets.spectra, axis=0) / known.sum(axis=0).clip(1)
+    links = np.array(np.nonzero(compare(np.where(known, targets.spectra, usual)) > alike))
+    return first_joined(len(targets.names), links)
 
 
 def by_group(targets: Targets, prepare: Callable[[Array, Array], Comparison]) -> Comparison:

@@ -5,6 +5,7 @@ scene needs no cutting into blocks.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -92,6 +93,7 @@ def whole_objects(
     outline: float,
     power: float = 1,
     reach: float = math.inf,
+    kinds: Callable[[Array], Array] | None = None,
 ) -> Objects:
     """Returns an object for each peak that stands clear of its neighbours, among the scores above `floor`.
 
@@ -99,6 +101,7 @@ def whole_objects(
     that it reaches by the steepest way up, as in a watershed. A peak is part of a higher one unless every
     way between them dips under `saddle` of its height. An object is what adjoins its peak above `outline`
     of the peak's height. `ground` and the heights are in terms of `unsaturated(scores, reach)`.
+    `kinds` numbers some flat indexes, with −1 for any kind. Pixels of different kinds do not touch.
     """
     pixels = np.flatnonzero(scores > floor)
     # From here on a pixel is known by its place in this order, so the lesser of two is the higher.
@@ -106,6 +109,11 @@ def whole_objects(
     values = scores.ravel()[pixels]
     heights = (unsaturated(values, reach) - ground).clip(0) ** power
     upper, lower = _neighbours(pixels, scores.shape)
+    if kinds:
+        kind = kinds(pixels)
+        touching = (kind[upper] == kind[lower]) | (kind[lower] < 0)
+        upper = upper[touching]
+        lower = lower[touching]
 
     summits, hills = np.unique(_climbed(len(pixels), upper, lower), return_inverse=True)
     crossing = hills[upper] != hills[lower]

@@ -20,6 +20,7 @@ class Ace(SearchDetector):
     title = "ACE"
     advice = "The standard search for a known spectrum, however little of a pixel it fills."
     object_rule = ObjectRule(height=0.6, ground=0, saddle=0.5, outline=0.5, power=1)
+    alike = 0.8**2
 
     eigen_floor: Ridge = WHITENING_RIDGE
 

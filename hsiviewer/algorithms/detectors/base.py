@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.diagnostics import Diagnostics
+from hsiviewer.algorithms.matching import Labeller
 from hsiviewer.algorithms.memory import Memory
 from hsiviewer.algorithms.statistics import Moments
 from hsiviewer.algorithms.thresholds import ObjectRule
@@ -118,8 +119,8 @@ class Detector(BaseModel):
         """A rough model to show while `fit` is at work, if that would be much sooner."""
         return None
 
-    def labeller(self, training: Training) -> Callable[[Array], Array] | None:
-        """For a search: a function that names the target which each of (n, bands) spectra matches best."""
+    def labeller(self, training: Training) -> Labeller | None:
+        """For a search: what names the target that a spectrum matches best."""
         return None
 
     def target_notes(self) -> tuple[str, ...]:

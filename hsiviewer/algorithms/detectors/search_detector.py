@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Annotated, Self
+from typing import Annotated, ClassVar, Self
 
 import numpy as np
 from pydantic import Field, PrivateAttr
@@ -11,7 +11,7 @@ from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.detectors.base import LIGHT_BLOCK_PIXELS, Detector, Model, Training
 from hsiviewer.algorithms.detectors.parameters import Slider
 from hsiviewer.algorithms.diagnostics import Diagnostics
-from hsiviewer.algorithms.matching import Comparison, Targets, WhitenedTargets, by_group
+from hsiviewer.algorithms.matching import Comparison, Labeller, Targets, WhitenedTargets, by_group, families
 from hsiviewer.algorithms.statistics import Mahalanobis, shrinkage_note
 
 Ridge = Annotated[
@@ -32,6 +32,7 @@ class SearchDetector(Detector):
     own_rules = ()
     needs_targets = True
     takes_spectra = True
+    alike: ClassVar[float] = 0.8  # targets that `recognition` finds more alike than this may be one material
 
     _targets: Targets | None = PrivateAttr(None)
 
@@ -70,12 +71,12 @@ class SearchDetector(Detector):
         bands = self.targets.spectra.shape[1]
         return (shrinkage_note(training.count, bands),) if training.count <= bands else ()
 
-    def labeller(self, training: Training) -> Callable[[Array], Array]:
-        names = np.array(self.targets.names)
-        if len(names) == 1:
-            return lambda spectra: names.repeat(len(spectra))
+    def labeller(self, training: Training) -> Labeller | None:
+        targets = self.targets
+        if targets.from_image and len(targets.names) == 1:
+            return None  # the one example's name would say nothing
         compare = self.recognition(training)
-        return lambda spectra: names[compare(spectra).argmax(axis=0)]
+        return Labeller(np.array(targets.names), families(targets, compare, self.alike), compare)
 
     def whitened(
         self, training: Training, ridge: float, measure: Callable[[WhitenedTargets, Array], Array]

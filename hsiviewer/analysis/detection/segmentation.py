@@ -1,6 +1,7 @@
 """The objects in one image of scores, found once and shared by every threshold that is tried on it."""
 
 import math
+from collections.abc import Callable
 from itertools import product
 
 import numpy as np
@@ -16,6 +17,8 @@ SEARCHED_SHARE = 0.2
 ENOUGH_PIXELS = 400_000
 MOST_PIXELS = 2_000_000
 
+Kinds = Callable[[Array], Array] | None
+
 
 class Segmentation:
     def __init__(self, scores: Array, ranked: Array) -> None:
@@ -23,14 +26,21 @@ class Segmentation:
         self._ranked = ranked
         self._memory = Memory()
 
-    def objects(self, scale: ObjectScale) -> Objects:
+    def objects(self, scale: ObjectScale, kinds: Kinds = None) -> Objects:
         """Returns every object, strong or weak. The sensitivity only decides how many of them are listed."""
-        return self._memory.recall("objects", scale, lambda: self._found(scale))
+        return self._memory.recall("objects", scale, lambda: self._found(scale, kinds))
 
-    def _found(self, scale: ObjectScale) -> Objects:
+    def _found(self, scale: ObjectScale, kinds: Kinds) -> Objects:
         rule = scale.rule
         return whole_objects(
-            self.scores, self._floor(scale), scale.ground, rule.saddle, rule.outline, rule.power, scale.reach
+            self.scores,
+            self._floor(scale),
+            scale.ground,
+            rule.saddle,
+            rule.outline,
+            rule.power,
+            scale.reach,
+            kinds,
         )
 
     def _floor(self, scale: ObjectScale) -> float:

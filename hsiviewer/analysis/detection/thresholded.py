@@ -11,6 +11,7 @@ from hsiviewer.algorithms import thresholds
 from hsiviewer.algorithms.arrays import Array, spans
 from hsiviewer.algorithms.detectors.base import BLOCK_PIXELS
 from hsiviewer.algorithms.diagnostics import Diagnostics
+from hsiviewer.algorithms.matching import Labeller
 from hsiviewer.algorithms.objects import Objects, connected_objects
 from hsiviewer.algorithms.thresholds import ObjectScale, Threshold
 from hsiviewer.analysis.detection.detections import Detections
@@ -22,6 +23,7 @@ from hsiviewer.analysis.recipe.setup import SceneSetup
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.pictures.overlay import count_above
 
+LABELLED_SENSITIVITY = 75  # in a search, the pixels that would pass at this are told apart by material
 NEAR_MISSES = 200  # the most candidates that follow the listed objects
 SCANT_BACKGROUND = "The background has no more pixels than bands, so the list is unreliable. Draw more."
 NOTHING_STANDS_OUT = (
@@ -42,7 +44,7 @@ class Thresholded:
     ranked: Array  # the valid scores, sorted
     held_out: Array | None  # sorted scores of background that the model did not learn from
     farthest: float  # the largest training score
-    labeller: Callable[[Array], Array] | None = None  # of a search: names the best target of each spectrum
+    labeller: Labeller | None = None  # of a search: names the best target of each spectrum
     source: Self | None = None  # where a model is reused, the result on its own scene
     unfinished: bool = False  # an early look at a long run, whose scores are NaN where it has yet to reach
     # Copies that keep the scores share this, so that a new threshold only cuts the same list elsewhere.
@@ -202,7 +204,8 @@ class Thresholded:
 
     @cached_property
     def _whole(self) -> Objects:
-        objects = self._sized(self._segmentation.objects(self.object_scale))
+        kinds = self._families if self.labeller and self.labeller.families.any() else None
+        objects = self._sized(self._segmentation.objects(self.object_scale, kinds))
         return complete(objects, self.scores, self.engine.valid) if self.unfinished else objects
 
     def _sized(self, objects: Objects) -> Objects:
@@ -215,6 +218,21 @@ class Thresholded:
         """Returns the target that each object's peak matches best, if this is a search."""
         if self.labeller is None:
             return None
-        peaks = objects.pixels[objects.starts[:-1]]
-        names = [self.labeller(self.engine.spectra(peaks[span])) for span in spans(len(peaks), BLOCK_PIXELS)]
-        return np.concatenate([np.empty(0, str), *names])
+        return self._labelled(
+            objects.pixels[objects.starts[:-1]], self.labeller.name, self.labeller.names.dtype
+        )
+
+    def _families(self, pixels: Array) -> Array:
+        """Keeps neighbours of different materials apart. Weak pixels are not read, and may join any."""
+        assert self.labeller
+        strong = self.scores.ravel()[pixels] > self.object_scale.threshold(LABELLED_SENSITIVITY)
+        families = np.full(len(pixels), -1)
+        families[strong] = self._labelled(pixels[strong], self.labeller.family, families.dtype)
+        return families
+
+    def _labelled(self, pixels: Array, label: Callable[[Array], Array], dtype: np.dtype) -> Array:
+        order = np.argsort(pixels)  # a disk is read in order
+        labels = np.empty(len(pixels), dtype)
+        for span in spans(len(pixels), BLOCK_PIXELS):
+            labels[order[span]] = label(self.engine.spectra(pixels[order[span]]))
+        return labels

@@ -102,4 +102,4 @@ class Spectra(Frozen):
         """A few words for them, such as a run's title needs."""
         if len(self.names) == 1:
             return self.names[0]
-        return f"{len(self.names)} spectra" + (f" of {self.library}" if self.library else "")
+        return f"{len(self.names)} spectra" + (f" of the library {self.library}" if self.library else "")

@@ -79,7 +79,7 @@ class WhyPanel(QWidget):
         if why.library_problem:
             return why.library_problem, why.library_problem.replace(". ", ".\n").replace("; ", ";\n")
         if not why.matches:
-            return f"No match in {library.name}.", "No material fits this pixel, even as a part of it."
+            return "No match in the library.", "No material fits this pixel, even as a part of it."
         details = [
             f"{_described(match)}: fit {match.fit:.2f}, angle {match.angle:.1f}°" for match in why.matches
         ]

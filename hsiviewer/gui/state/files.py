@@ -122,7 +122,9 @@ class Files(QObject):
     def recipe(self) -> Recipe:
         """The window's settings, naming the scene that their pixels and bands refer to."""
         document = self._document
-        return document.recipe.on(document.cube) if document.cube else document.recipe
+        result = None if self._runner.stale else self._runner.result
+        recipe = document.recipe.changed(target_spectra=result and result.setup.target_spectra)
+        return recipe.on(document.cube) if document.cube else recipe
 
     def load_recipe(self, path: Path) -> None:
         def adopt(adapted: tuple[Recipe, list[str]]) -> None:

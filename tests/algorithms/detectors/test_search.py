@@ -76,6 +76,15 @@ def test_similar_is_the_default_and_finds_a_part_filled_pixel_but_no_other_anoma
     assert result.mask[40, 20]
 
 
+@pytest.mark.parametrize("name", SEARCHES)
+def test_touching_materials_are_separate_objects_and_two_spectra_of_one_are_not(name):
+    cube = CUBE.copy()
+    cube[10:13, 13:15] = PAINT + 0.02 * cube[10:13, 13:15]
+    twins = [cube[10, 10], cube[12, 12]]
+    result = detect(cube, name, spectra=[*twins, PAINT])
+    assert sorted(found.pixels for found in result.detections if found.row < 20) == [6, 9]
+
+
 def test_each_target_region_is_a_spectrum():
     result = detect(CUBE, "similar", target=[area(CUBE.shape, 11, 11), area(CUBE.shape, 45, 45)])
     first, second = result.setup.target_spectra.names

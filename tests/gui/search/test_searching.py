@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from PyQt6.QtCore import Qt
-from PyQt6.QtGui import QContextMenuEvent
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication
 
@@ -80,16 +79,21 @@ def test_a_search_can_be_undone_and_is_saved_with_the_project(analyst, launch, t
     assert listed_places(again) == [CAR]
 
 
+def test_a_recipe_saved_from_target_regions_searches_other_scenes(analyst, tmp_path):
+    analyst.document.add_region(hsiviewer.Rectangle(top=10, left=10, bottom=11, right=11), "target")
+    analyst.choose(analyst.window.detector.choice, "Similar")
+    analyst.run()
+    analyst.workspace.files.save_recipe(tmp_path / "recipe.json")
+    other = line(tmp_path, "south.img", 1, [(50, 5)])
+    (found,) = hsiviewer.detect(other, hsiviewer.Recipe.load(tmp_path / "recipe.json")).detections
+    assert (found.row, found.col) == (50, 5)
+
+
 @pytest.mark.parametrize("region", [False, True])
 def test_a_right_click_searches_from_a_pixel_or_a_region_before_any_run(analyst, region):
     if region:
         analyst.document.add_region(hsiviewer.Rectangle(top=10, left=10, bottom=11, right=11), "exclude")
     analyst.click(TARPS[0], button=Qt.MouseButton.RightButton)
-    if QApplication.activePopupWidget() is None:
-        place = analyst.at(*TARPS[0])
-        QApplication.sendEvent(
-            analyst.canvas.viewport(), QContextMenuEvent(QContextMenuEvent.Reason.Mouse, place, place)
-        )
     popup = QApplication.activePopupWidget()
     menu = next(action.menu() for action in popup.actions() if "Region" in action.text()) if region else popup
     next(action for action in menu.actions() if action.text() == "Find More Like This").trigger()
@@ -112,7 +116,7 @@ def test_the_library_is_searched_by_name_and_labels_what_it_finds(analyst, answe
     analyst.click(analyst.window.searching.end)
     analyst.settle()
     analyst.visit(*CAR)
-    assert analyst.window.why.materials.text() == "No match in field."
+    assert analyst.window.why.materials.text() == "No match in the library."
 
 
 def test_a_refused_scale_can_be_given(launch, answers, library, tmp_path):
