@@ -232,7 +232,8 @@ def traced(labels: Array, top: int = 0, left: int = 0) -> list[tuple[Any, int]]:
     from rasterio import Affine, features
 
     # Traced one pixel off and moved back, since rasterio warns about an identity transform.
-    found = features.shapes(labels, labels > 0, transform=Affine.translation(1, 1))
+    with _RASTERIZING:
+        found = list(features.shapes(labels, labels > 0, transform=Affine.translation(1, 1)))
     shift = np.array([left - 1, top - 1])
     return [
         (shapely.Polygon(ring[0] + shift, [hole + shift for hole in ring[1:]]), int(label))

@@ -6,7 +6,8 @@ from pathlib import Path
 from hsiviewer.analysis.batch.receipt import Outcome, Receipt
 from hsiviewer.analysis.project.project import SUFFIX, Project
 from hsiviewer.analysis.project.scene import ProjectScene, setup_digest
-from hsiviewer.analysis.project.view import View
+from hsiviewer.analysis.recipe.adaptation import with_target_spectra
+from hsiviewer.analysis.recipe.method import Method
 from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.analysis.recipe.scene import real_path
 from hsiviewer.errors import InputError
@@ -24,9 +25,18 @@ def update_campaign(out: Path, recipe: Recipe, outcomes: Sequence[Outcome]) -> P
     scenes = {scene.id: scene for scene in earlier.scenes} if earlier else {}
     for outcome in outcomes:
         _record(outcome, scenes)
-    fields = {"method": recipe.method, "fitted_on": recipe.fitted_on, "scenes": tuple(scenes.values())}
+    fields = {
+        "method": campaign_method(recipe),
+        "fitted_on": recipe.fitted_on,
+        "scenes": tuple(scenes.values()),
+    }
     project = earlier.changed(**fields) if earlier else Project.model_validate(fields)
     return project.saved(out / CAMPAIGN)
+
+
+def campaign_method(recipe: Recipe) -> Method:
+    """Returns the method that the other scenes were run with. A search has its targets as spectra."""
+    return with_target_spectra(recipe, []).method
 
 
 def _record(outcome: Outcome, scenes: dict[str, ProjectScene]) -> None:
@@ -55,18 +65,21 @@ def _record(outcome: Outcome, scenes: dict[str, ProjectScene]) -> None:
 def _is_same(old: ProjectScene, new: ProjectScene, paths: set[Path | None]) -> bool:
     """A cube that has moved is known by its values."""
     if old.cube in paths:
-        return old.checksum in (None, new.checksum) and old.variable == new.variable
+        return old.changed(cube=new.cube).has_cube_of(new)
     return old.checksum == new.checksum and old.cube is not None and not old.cube.exists()
 
 
 def _rerun(old: ProjectScene, new: ProjectScene) -> ProjectScene:
-    is_edited = old.checksum is not None and setup_digest(old.setup) != old.batch_setup
-    fits = old.shape in (None, new.shape)
-    return new.changed(
-        id=old.id,
-        setup=old.setup.changed(scene=new.setup.scene) if is_edited and fits else new.setup,
-        runs=old.runs,
-        truth=old.truth if fits else None,
-        view=old.view if fits else View(),
-        reviews=old.reviews,
+    """Returns the new scene with the analyst's work on the old one."""
+    scene = new.changed(id=old.id, runs=old.runs, reviews=old.reviews)
+    if old.shape != new.shape:
+        return scene
+    scene = scene.changed(truth=old.truth, view=old.view)
+    if setup_digest(old.setup) == old.batch_setup:
+        return scene
+    # A run in the window took account of the analyst's own regions, and the batch's run did not.
+    own_run = old.candidates if old.checksum == new.checksum else None
+    is_current = own_run and new.candidates and own_run.method == new.candidates.method
+    return scene.changed(
+        setup=old.setup.changed(scene=new.setup.scene), candidates=own_run if is_current else new.candidates
     )

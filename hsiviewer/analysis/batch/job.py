@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hsiviewer.algorithms.memory import Memory
+from hsiviewer.analysis.batch.campaign import campaign_method
 from hsiviewer.analysis.batch.receipt import RECEIPT, Outcome, Receipt, Stamp, failure, stamp
 from hsiviewer.analysis.batch.summary import DETECTIONS, is_damaged
 from hsiviewer.analysis.detection.run import reused_model, run
@@ -78,7 +79,9 @@ class Job:
         result = run(cube, recipe, work.part(0.1, 0.85), memory=memory).with_notes(notes)
         references = result.cube.files[len(cube.files) :]  # their data files as well as their headers
         stamps += [(relative_path(path, folder), stamp(path)) for path in references]
-        project = Project.of(result.cube, self.recipe.changed(setup=result.setup))
+        project = Project.of(
+            result.cube, self.recipe.changed(method=campaign_method(self.recipe), setup=result.setup)
+        )
         with staged(folder) as scratch:
             scene = with_candidates(
                 project, project.scene, result, scratch / CANDIDATES, work.part(0.85, 0.9)

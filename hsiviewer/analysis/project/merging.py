@@ -105,8 +105,7 @@ def _merged_finding(base: Review | None, mine: Review, theirs: Review) -> Review
     """Where both changed the same thing, the later one wins and its note tells of the other."""
     if base in (mine, theirs) or mine == theirs:
         return theirs if mine == base else mine
-    theirs_is_later = theirs.time is not None and (mine.time is None or theirs.time > mine.time)
-    earlier, later = (mine, theirs) if theirs_is_later else (theirs, mine)
+    earlier, later = sorted((theirs, mine), key=lambda review: review.time.timestamp() if review.time else 0)
     base = base or later.model_copy(update={"verdict": "", "category": "", "note": ""})
     fields = _merged_fields(base, later, earlier, OUTLINE_FIELDS)
     notes = [fields["note"]]

@@ -97,7 +97,8 @@ class ProjectScene(Frozen):
     @property
     def name(self) -> str:
         """The name of its file, without the suffix."""
-        stem = self.cube.stem if self.cube else DEMO_NAME
+        known = self.setup.scene
+        stem = self.cube.stem if self.cube else known.name if known else DEMO_NAME
         return f"{stem} ({self.variable})" if self.variable else stem
 
     @property

@@ -192,6 +192,6 @@ class _Linker:
             descriptors += list(self._candidates[scene].descriptors[index : index + 1].astype(np.float32))
         if len(sensors) > 1 or len(descriptors) < 2:
             return are_listed
-        chance = 1 / np.sqrt(max(1, np.count_nonzero(descriptors[0])))  # the spread of unrelated cosines
+        chance = max(1, int(np.count_nonzero(descriptors[0]))) ** -0.5  # the spread of unrelated cosines
         least = np.clip(2 * chance, 0.2, 0.7) if are_listed else np.clip(4 * chance, 0.4, 0.9)
         return bool(descriptors[0] @ descriptors[1] >= least)

@@ -29,8 +29,9 @@ def _gathered(scene: ProjectScene, store: Path) -> ProjectScene:
         return scene
     # Named by its content, so that no file changes under a window that has the project open.
     name = f"{hashlib.sha256(content).hexdigest()[:16]}.dat"
-    with staged(store) as scratch:
-        (scratch / name).write_bytes(content)
+    if not ((store / name).is_file() and (store / name).read_bytes() == content):
+        with staged(store) as scratch:
+            (scratch / name).write_bytes(content)
     return scene.changed(candidates=scene.candidates.changed(path=store / name))
 
 

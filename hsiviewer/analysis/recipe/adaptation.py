@@ -43,7 +43,7 @@ def adapt(recipe: Recipe, cube: Cube, *, among_many: bool = False) -> tuple[Reci
         same = f"This file holds the same scene as {scene.name}, so its regions apply as drawn."
         return recipe.on(cube), [same] if copied and recipe.setup.regions else []
     notes: list[str] = []
-    recipe = _with_target_spectra(recipe, notes)
+    recipe = with_target_spectra(recipe, notes)
     setup = recipe.setup
     if scene:
         regions = _regions(setup.regions, scene, cube, notes)
@@ -67,7 +67,7 @@ def adapt(recipe: Recipe, cube: Cube, *, among_many: bool = False) -> tuple[Reci
     return adapted.changed(method=method), notes
 
 
-def _with_target_spectra(recipe: Recipe, notes: list[str]) -> Recipe:
+def with_target_spectra(recipe: Recipe, notes: list[str]) -> Recipe:
     """A search takes the spectra of its target regions to another scene, and not their places."""
     setup = recipe.setup
     method = recipe.method

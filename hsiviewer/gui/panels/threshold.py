@@ -17,6 +17,7 @@ class ThresholdPanel(QWidget):
         super().__init__()
         self._document = workspace.document
         self._runner = workspace.runner
+        self._feed = workspace.feed
         self.slider = named(QSlider(Qt.Orientation.Horizontal), "Sensitivity")
         self.slider.setRange(0, 100)
         self.slider.setSingleStep(2)
@@ -60,6 +61,7 @@ class ThresholdPanel(QWidget):
             self._runner.checker.changed,
         ):
             signal.connect(self._redraw)
+        self._feed.changed.connect(self._show_count)
         self._redraw()
 
     def _redraw(self) -> None:
@@ -82,8 +84,9 @@ class ThresholdPanel(QWidget):
     def _show_count(self) -> None:
         result = self._runner.lister.result
         if result is None:
-            self.count.setText("Not run yet")
-            self.count.setToolTip("")
+            stored = self._feed.stored.get(self._document.scene)
+            self.count.setText(f"{stored.candidates.listed:,} stored" if stored else "Not run yet")
+            self.count.setToolTip("Run this scene to see its scores." if stored else "")
             return
         count = len(result.detections)
         finished = counted(count, "object") if count else "No objects"

@@ -45,6 +45,18 @@ def test_a_format_1_project_is_saved_as_format_2_without_loss(sample, tmp_path):
     assert (saved["format"], saved["scenes"][0]["cube"]) == (2, "data/scene.img")
 
 
+def test_a_format_2_campaign_opens_whole_without_its_stored_candidates(sample, tmp_path):
+    project = Project.load(shutil.copy(SAMPLE_2, tmp_path))
+    result = hsiviewer.detect(project.open_cube(), project.recipe)
+    first, second = project.scenes
+    assert (result.settings["C"], project.scene) == (0.05, first)
+    assert first.runs == Project.load(sample).runs
+    assert first.stored() is None
+    [van] = second.reviews
+    assert (van.id, van.category, van.author, van.time.year) == ("van", "vehicle", "ana", 2026)
+    assert second.problem == "It could not be read."
+
+
 def test_a_newer_format_asks_for_an_update(tmp_path):
     (tmp_path / "new.hsiproj").write_text('{"format": 3, "layers": []}')
     with pytest.raises(InputError, match=r"new\.hsiproj.*format 3.*update HSI Viewer"):
@@ -122,7 +134,7 @@ def test_a_failed_save_leaves_the_earlier_file(tmp_path, monkeypatch):
 
 
 @given(
-    st.sampled_from([SAMPLE]),
+    st.sampled_from([SAMPLE, SAMPLE_2]),
     st.integers(0, 10_000),
     st.integers(0, 30),
     st.sampled_from(["", "null", "-1", "1e999", '"x"', "[]", "{}", "\0"]),

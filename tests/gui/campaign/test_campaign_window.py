@@ -2,6 +2,7 @@
 
 import gc
 import json
+import os
 import subprocess
 import sys
 import weakref
@@ -11,7 +12,7 @@ import pytest
 from PyQt6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PyQt6.QtGui import QDragEnterEvent, QDropEvent
 from PyQt6.QtTest import QTest
-from PyQt6.QtWidgets import QApplication, QMessageBox
+from PyQt6.QtWidgets import QApplication, QMenu, QMessageBox
 
 from hsiviewer import Project, Recipe, Review, run_batch
 from tests.analysis.project.flights import flight
@@ -166,6 +167,32 @@ def test_a_missing_scene_is_still_judged_and_can_be_found(launch, campaign, line
     analyst.settle()
     assert analyst.document.cube.name == "north.img"
     assert standings(analyst)["north"] == "✓ 3"
+
+
+def test_a_removed_scene_leaves_the_queue_after_a_question(reviewing, answers):
+    click_scene(reviewing, 1)
+    judge_all(reviewing, 1)
+    panel = reviewing.window.scenes
+    panel.list.customContextMenuRequested.emit(panel.list.rect().center())
+    answers.reply = Answer.Yes
+    menu = panel.findChild(QMenu)
+    QTest.mouseClick(menu, LEFT, NONE, menu.actionGeometry(menu.actions()[-1]).center())
+    reviewing.settle()
+    assert "Remove 1 scene and 1 finding" in answers.questions[0]
+    assert list(standings(reviewing)) == ["All 1 scene", "south"]
+    assert reviewing.workspace.reviewer.progress().listed == 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only there can a name be any bytes.")
+def test_work_in_a_folder_that_is_not_utf_8_is_copied_and_saved(launch, lines, tmp_path):
+    folder = lines.rename(tmp_path / os.fsdecode(b"caf\xe9"))
+    analyst = launch()
+    analyst.open(folder)
+    analyst.document.revise("Add", {(analyst.document.scene, "van"): Review(row=1, col=1, id="van")})
+    analyst.workspace.autosave.write_copy()
+    assert Project.load(next(tmp_path.glob("memory/*.hsiproj"))).reviews[0].id == "van"
+    assert analyst.workspace.save(folder / "work.hsiproj")
+    assert Project.load(folder / "work.hsiproj").open_cube().name == "north.img"
 
 
 def test_two_windows_keep_each_others_verdicts(launch, campaign):

@@ -83,6 +83,8 @@ class OpenProject(QObject):
         """Shows another of its scenes, without scoring it."""
         project = self.snapshot()
         assert project
+        looks = self._display.saved_view()
+        scene = scene.changed(view=scene.view.changed(style=looks.style, circles=looks.circles))
         self._show(project.with_scenes([scene]).changed(current=scene.id), cube, is_new=False)
 
     def _show(self, project: Project, cube: Cube, is_new: bool) -> None:
@@ -130,6 +132,8 @@ class OpenProject(QObject):
         """The scene on show must not be among them."""
         assert self._project
         self._project = self._project.changed(scenes=[scene for scene in self.scenes if scene.id not in keys])
+        self._document.history.clear()  # or an undo would bring back findings that have no scene
+        self._document.set_findings(dict.fromkeys(keys, ()))
         self.changed.emit()
 
     def record_run(self, run: ProjectScene) -> None:
@@ -154,13 +158,9 @@ class OpenProject(QObject):
         settings = {"method": mine.method, "fitted_on": mine.fitted_on, "library": mine.library}
         held = merged.with_scenes([shown]).changed(**settings)
         self._project = held.based_on(path, held)
-        findings = self._document.findings
-        theirs = {
-            scene.id: scene.reviews for scene in held.scenes if scene.reviews != findings.get(scene.id, ())
-        }
-        if theirs:
-            self._is_changing = True
+        known = self._document.findings
+        findings = dict.fromkeys(known, ()) | {scene.id: scene.reviews for scene in held.scenes}
+        if theirs := {key: reviews for key, reviews in findings.items() if reviews != known.get(key, ())}:
             self._document.set_findings(theirs)
-            self._is_changing = False
         self.changed.emit()
         return held
