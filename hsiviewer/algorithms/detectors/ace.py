@@ -4,7 +4,8 @@ import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.detectors.base import Training
-from hsiviewer.algorithms.detectors.search_detector import Ridge, SearchDetector
+from hsiviewer.algorithms.detectors.parameters import EigenFloor
+from hsiviewer.algorithms.detectors.search_detector import SearchDetector
 from hsiviewer.algorithms.matching import Comparison, WhitenedTargets
 from hsiviewer.algorithms.statistics import WHITENING_RIDGE
 from hsiviewer.algorithms.thresholds import ObjectRule
@@ -22,7 +23,7 @@ class Ace(SearchDetector):
     object_rule = ObjectRule(height=0.6, ground=0, saddle=0.5, outline=0.5, power=1)
     alike = 0.8**2
 
-    eigen_floor: Ridge = WHITENING_RIDGE
+    eigen_floor: EigenFloor = WHITENING_RIDGE
 
     def comparison(self, training: Training) -> Comparison:
         return self.whitened(training, self.eigen_floor, _signed_squares)

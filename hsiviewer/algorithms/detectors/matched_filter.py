@@ -1,7 +1,8 @@
 """The spectral matched filter."""
 
 from hsiviewer.algorithms.detectors.base import Training
-from hsiviewer.algorithms.detectors.search_detector import Ridge, SearchDetector
+from hsiviewer.algorithms.detectors.parameters import EigenFloor
+from hsiviewer.algorithms.detectors.search_detector import SearchDetector
 from hsiviewer.algorithms.matching import Comparison, WhitenedTargets
 from hsiviewer.algorithms.statistics import WHITENING_RIDGE
 from hsiviewer.algorithms.thresholds import ObjectRule
@@ -15,7 +16,7 @@ class MatchedFilter(SearchDetector):
     advice = "To estimate how much of each pixel a known spectrum fills. Other odd materials can score too."
     object_rule = ObjectRule(height=0.5, ground=0, saddle=0.5, outline=0.4, power=1)
 
-    eigen_floor: Ridge = WHITENING_RIDGE
+    eigen_floor: EigenFloor = WHITENING_RIDGE
 
     def comparison(self, training: Training) -> Comparison:
         return self.whitened(training, self.eigen_floor, WhitenedTargets.abundances)

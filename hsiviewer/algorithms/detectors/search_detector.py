@@ -2,28 +2,16 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Annotated, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
-from pydantic import Field, PrivateAttr
+from pydantic import PrivateAttr
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.detectors.base import LIGHT_BLOCK_PIXELS, Detector, Model, Training
-from hsiviewer.algorithms.detectors.parameters import Slider
 from hsiviewer.algorithms.diagnostics import Diagnostics
 from hsiviewer.algorithms.matching import Comparison, Labeller, Targets, WhitenedTargets, by_group, families
 from hsiviewer.algorithms.statistics import Mahalanobis, shrinkage_note
-
-Ridge = Annotated[
-    float,
-    Field(
-        ge=1e-14,
-        lt=1,
-        title="Eigenvalue floor",
-        description="This share of the strongest variance is added everywhere, so that noise counts less.",
-    ),
-    Slider(1e-10, 1e-1),
-]
 
 
 class SearchDetector(Detector):

@@ -93,7 +93,8 @@ def fit(
     if method.local_tile and not detector.trained:
         raise InputError(f"{detector.title} is local already; turn local training off.")
     with serial_blas():
-        training = reselect(memory or Memory(), cube, setup, method, work, block_pixels)
+        training = reselect(memory or Memory(), cube, setup, method, work.part(0, 0.3), block_pixels)
+        training = replace(training, work=work.part(0.3, 1))
         recipe, detector = with_targets(recipe, training)
         if method.local_tile:
             return _prepare_local(recipe, detector, training)

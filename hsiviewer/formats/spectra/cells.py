@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
+from pathlib import Path
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from hsiviewer.algorithms.arrays import Array
 from hsiviewer.errors import InputError
 from hsiviewer.formats.conventions import UNIT
 
+LARGEST = 64 << 20  # bytes
 SEPARATORS = ("\t", ";", "|", ",", " ")  # of two that fit equally well, the earlier is taken
 PROBED_LINES = 200
 GROUPING = " '’\xa0\u202f"  # between thousands
@@ -39,6 +41,19 @@ class Row:
         """Whether it is mostly numbers, with at least one."""
         numbers = sum(map(is_number, self.cells))
         return numbers > 0 and numbers >= sum(map(is_text, self.cells))
+
+
+def read_lines(file: Path) -> list[str]:
+    if file.stat().st_size > LARGEST:
+        raise InputError(
+            f"{file.name} is over {LARGEST >> 20} MB, too large for a library as text; split it."
+        )
+    text = file.read_text("utf-8-sig", errors="replace")
+    if "\0" in text:
+        raise InputError(
+            f"{file.name} is not UTF-8 text or an ENVI library; export the spectra as text, or as CSV UTF-8."
+        )
+    return text.rstrip("\x1a").split("\n")
 
 
 def is_number(cell: str) -> bool:

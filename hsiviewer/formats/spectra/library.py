@@ -17,7 +17,8 @@ from hsiviewer.formats.spectra.curves import Curves, Quantity, level_of
 from hsiviewer.formats.spectra.envi_library import read_envi_library
 from hsiviewer.formats.spectra.merging import merged, on_one_scale
 from hsiviewer.formats.spectra.resampling import resample, without_water_noise
-from hsiviewer.formats.spectra.text_library import USGS_AXIS, read_text_library
+from hsiviewer.formats.spectra.text_library import read_text_library
+from hsiviewer.formats.spectra.usgs import USGS_AXIS
 from hsiviewer.work import Work
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".asc", ".sed")

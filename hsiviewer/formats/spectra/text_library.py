@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import zip_longest
 from pathlib import Path
 
@@ -18,11 +17,12 @@ from hsiviewer.formats.spectra.cells import (
     is_text,
     not_a_number,
     numbers,
+    read_lines,
     split_rows,
 )
 from hsiviewer.formats.spectra.curves import PERCENT, Curves, full_scale, level_of, quantity_in
+from hsiviewer.formats.spectra.usgs import USGS_TITLE, read_usgs
 
-LARGEST = 64 << 20  # bytes
 PREAMBLE_LINES = 60
 WAVELENGTH_UNIT = re.compile(rf"(?<![a-z])({UNIT}|wavenumber|cm-1)", re.IGNORECASE)
 WAVELENGTH_TITLE = re.compile(
@@ -39,9 +39,6 @@ UNITS_ONLY = re.compile(
 )
 NO_HEADING = re.compile(r"[-=|:\s]+$|[^,;\t]*\w:(\s|$)")  # a rule, or a line such as "Sample: 12"
 PLOT_COLUMN = re.compile(r"Column \d+:\s*(.*?)(~~.*)?")
-USGS_TITLE = re.compile(r"\s*\S+ Record=\d+:\s*(.*)")
-USGS_AXIS = re.compile(r"_(wavelengths|wavenumbers?|bandpass|resolution)_|^errorbars_", re.IGNORECASE)
-USGS_FOLDERS_ABOVE = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,9 +61,9 @@ class Column:
 
 
 def read_text_library(file: Path) -> list[Curves]:
-    lines = _lines(file)
+    lines = read_lines(file)
     if title := USGS_TITLE.fullmatch(lines[0]):
-        return [_usgs(file, " ".join(title[1].split()), lines)]
+        return [read_usgs(file, " ".join(title[1].split()), lines)]
     stated = dict(re.findall(r"(?m)^(Name|X Units|Y Units):[ \t]*(.*)$", "\n".join(lines[:PREAMBLE_LINES])))
     if "X Units" in stated:  # ECOSTRESS, and the ASTER library before it, describe the sample first
         described = max(number for number, line in enumerate(lines[:PREAMBLE_LINES], 1) if ":" in line)
@@ -78,19 +75,6 @@ def read_text_library(file: Path) -> list[Curves]:
             replace(columns[1], title=stated.get("Name", "").strip(), units=stated.get("Y Units", "")),
         ]
     return _curves(file, columns)
-
-
-def _lines(file: Path) -> list[str]:
-    if file.stat().st_size > LARGEST:
-        raise InputError(
-            f"{file.name} is over {LARGEST >> 20} MB, too large for a library as text; split it."
-        )
-    text = file.read_text("utf-8-sig", errors="replace")
-    if "\0" in text:
-        raise InputError(
-            f"{file.name} is not UTF-8 text or an ENVI library; export the spectra as text, or as CSV UTF-8."
-        )
-    return text.rstrip("\x1a").split("\n")
 
 
 def _upright(rows: list[Row]) -> list[Row]:
@@ -251,38 +235,3 @@ def _curve(file: str, name: str, column: Column, axis: Column | None, widths: Co
         raise InputError(f"{file} has values of {name} without a wavelength; fill it in, or delete the row.")
     nm = None if widths is None else (widths.values * wavelengths / axis.values)[placed]
     return Curves([name], wavelengths[placed], values[:, placed], quantity, nm)
-
-
-def _usgs(file: Path, name: str, lines: list[str]) -> Curves:
-    if USGS_AXIS.search(file.name):
-        raise InputError(
-            f"{file.name} describes the USGS library's channels; choose a spectrum, or its folder."
-        )
-    values = _usgs_values(file.name, lines)
-    for folder in file.parents[: USGS_FOLDERS_ABOVE + 1]:
-        lists = [
-            _usgs_wavelengths(path, path.stat().st_mtime_ns) for path in folder.glob("*_Wavelengths_*.txt")
-        ]
-        fitting = {found.round(2).tobytes(): found for found in lists if len(found) == len(values)}
-        if len(fitting) > 1:
-            raise InputError(
-                f"{folder} has several lists of {len(values)} wavelengths that differ; "
-                f"put {file.name} in a folder with its own."
-            )
-        if fitting:
-            return Curves([name], fitting.popitem()[1], values[None], "reflectance")
-    raise InputError(
-        f"{file.name} needs the USGS file of its {len(values)} wavelengths, named like "
-        "splib07a_Wavelengths_….txt; put that in the same folder, or the one above."
-    )
-
-
-def _usgs_values(file: str, lines: list[str]) -> Array:
-    filled = {number: line.strip() for number, line in enumerate(lines[1:], 2) if line.strip()}
-    return numbers(list(filled.values()), list(filled), file, ".")
-
-
-@lru_cache(16)
-def _usgs_wavelengths(file: Path, _changed: int) -> Array:
-    """One list serves thousands of spectra, so it is read once."""
-    return _usgs_values(file.name, _lines(file)) * 1000
