@@ -41,21 +41,21 @@ def _inside(shape: Sequence[int], offset: Offset) -> Window:
     return down, across
 
 
-def contrast(planes: Array, usable: Array, offsets: list[Offset], softening: float) -> Array:
-    """Returns how far each pixel lies from the usable pixels at these offsets and their opposites.
+def contrast(planes: Array, valid: Array, offsets: list[Offset], softening: float) -> Array:
+    """Returns how far each pixel lies from the valid pixels at these offsets and their opposites.
 
     This is the root of the harmonic mean of the squared distances, so the most similar neighbours decide it.
     `softening` is added to each square and taken off the mean. A pixel with no neighbour gets zero.
     """
-    total = np.zeros(usable.shape, np.float32)
-    count = np.zeros(usable.shape, np.uint8)
+    total = np.zeros(valid.shape, np.float32)
+    count = np.zeros(valid.shape, np.uint8)
     for offset in offsets:
         squares, here, there = squared_steps(planes, offset)
         squares += softening
         closeness = np.reciprocal(squares, out=squares)
         for own, other in ((here, there), (there, here)):
-            np.add(total[own], closeness, out=total[own], where=usable[other].all() or usable[other])
-            count[own] += usable[other]
+            np.add(total[own], closeness, out=total[own], where=valid[other].all() or valid[other])
+            count[own] += valid[other]
     mean = np.divide(count, total, out=total, where=count > 0)
     return np.asarray(np.sqrt((mean - softening).clip(0)))
 
@@ -81,27 +81,44 @@ def _shifts(plane: Array, axis: int, reach: int, beyond: float) -> list[Array]:
     return [padded[start : start + plane.shape[axis]].swapaxes(0, axis) for start in range(2 * reach + 1)]
 
 
-def _greatest(planes: Sequence[Array]) -> Array:
-    top: Array = np.maximum(planes[0], planes[1])
+def _combined(operation: np.ufunc, planes: Sequence[Array]) -> Array:
+    """Returns the planes reduced to one, which is the only new array."""
+    result: Array = operation(planes[0], planes[1])
     for plane in planes[2:]:
-        np.maximum(top, plane, out=top)
-    return top
+        operation(result, plane, out=result)
+    return result
 
 
 def dilated(plane: Array, reach: int) -> Array:
     """Returns the largest value in the square around each pixel."""
     for axis in (0, 1):
-        plane = _greatest(_shifts(plane, axis, reach, -np.inf))
+        plane = _combined(np.maximum, _shifts(plane, axis, reach, -np.inf))
     return plane
+
+
+def opened(plane: Array, width: int, valid: Array) -> Array:
+    """Returns a non-negative plane without the parts into which a square of this width does not fit.
+
+    A square may cover gaps in the data or overhang the image, if the pixel at its middle is valid.
+    """
+    reach = width // 2
+    plane = np.where(valid, plane, np.inf)
+    for axis in (0, 1):
+        plane = _combined(np.minimum, _shifts(plane, axis, reach, np.inf)[:width])
+    plane = np.where(valid, plane, 0)
+    for axis in (0, 1):
+        plane = _combined(np.maximum, _shifts(plane, axis, reach, 0)[-width:])
+    return np.asarray(plane * valid)
 
 
 def fence(plane: Array, reach: int) -> Array:
     """Returns the largest value on the outline of the square around each pixel, or −∞ if there is none."""
     sides = []
     for axis in (0, 1):
-        lines = _shifts(_greatest(_shifts(plane, axis, reach, -np.inf)), 1 - axis, reach, -np.inf)
+        along = _combined(np.maximum, _shifts(plane, axis, reach, -np.inf))
+        lines = _shifts(along, 1 - axis, reach, -np.inf)
         sides += [lines[0], lines[-1]]
-    return _greatest(sides)
+    return _combined(np.maximum, sides)
 
 
 def weighted_mean(plane: Array, valid: Array, weights: Sequence[int], otherwise: float = 0) -> Array:
@@ -113,10 +130,8 @@ def weighted_mean(plane: Array, valid: Array, weights: Sequence[int], otherwise:
 
 def _weighted_sum(plane: Array, weights: Sequence[int]) -> Array:
     for axis in (0, 1):
-        total = np.zeros_like(plane)
-        for weight, moved in zip(weights, _shifts(plane, axis, len(weights) // 2, 0), strict=True):
-            total += moved if weight == 1 else weight * moved
-        plane = total
+        terms = zip(weights, _shifts(plane, axis, len(weights) // 2, 0), strict=True)
+        plane = _combined(np.add, [moved if weight == 1 else weight * moved for weight, moved in terms])
     return plane
 
 

@@ -26,9 +26,11 @@ COMPONENTS = 8
 RIDGE = 2e-3  # of the largest variance, so that weak components are not whitened into noise
 ROUGHNESS_STEP = 8  # pixels
 ROUGHNESS_QUANTILE = 0.8
-USUAL_STEP = 1.6  # the whitened distance at that step and quantile, in a scene of roughness 1
-BLUR = (1, 7, 1)  # the dim rim of an object belongs to it
-RARITY_WEIGHT = 0.03
+USUAL_STEP = 3.4  # the whitened distance at that step and quantile, in a scene of roughness 1
+LEAST_ROUGHNESS = 1 / 3
+BLUR = (1, 5, 1)  # the dim rim of an object belongs to it
+MOST_RARITY = 2.0  # what rarity alone can add: strange ground of any width shows, but is not listed
+HALF_RARE = 70  # the rarity that adds half of that
 UNLIKE = 1.5  # a spectrum this far from all known background, once whitened, keeps all its evidence
 DOUBT = 1.0  # a stray pixel in the drawn background is taken to be at least this far from any spectrum
 SLIGHT = 0.3  # evidence up to this is left alone, which spares most pixels the search
@@ -45,7 +47,7 @@ class Auto(Detector):
     title = "Automatic"
     advice = "The first choice: it finds objects unlike their surroundings, with nothing to tune."
     own_rules = ()
-    object_rule = ObjectRule(height=3.0, ground=0, saddle=0.45, outline=0.33, power=1)
+    object_rule = ObjectRule(height=3.0, ground=0, saddle=0.45, outline=0.32, power=1)
     corrects_sensor = True
 
     object_size: Annotated[
@@ -54,8 +56,8 @@ class Auto(Detector):
             ge=2,
             le=100,
             title="Object size",
-            description="The width in pixels of the larger objects sought. "
-            "Uniform ones are found up to 2.5 times as wide, and anything wider counts as ground.",
+            description="Objects up to this many pixels wide are found best, and solid ones up to 2.5 times "
+            "as wide. Anything wider counts as ground.",
         ),
         Slider(2, 100),
     ] = 12
@@ -101,11 +103,11 @@ def _moments(sample: Sample) -> Moments:
 
 
 def _roughness(steps: Array) -> float:
-    """Returns how much the ground changes over a few pixels: ½ for not at all, and 1 in a usual scene."""
+    """Returns how much the ground changes over a few pixels, which is about 1 in a usual scene."""
     if not len(steps):
         return 1.0
     step = np.quantile(np.sqrt(squared_norms(steps)), ROUGHNESS_QUANTILE)
-    return float(1 + step / USUAL_STEP) / 2
+    return float(LEAST_ROUGHNESS + (1 - LEAST_ROUGHNESS) * step / USUAL_STEP)
 
 
 def _known_background(training: Training, reduce: Callable[[Array], Array]) -> Array:
@@ -126,11 +128,11 @@ class _Scorer:
     def __call__(self, block: Block) -> Array:
         planes = np.ascontiguousarray(np.moveaxis(block.values, 2, 0))
         rarity = planes[-1]
-        evidence = self.evidence(planes[:-1], rarity, block.valid, block.usable)
+        evidence = self.evidence(planes[:-1], rarity, block.valid)
         if len(self.known_background):
             notable = evidence > SLIGHT
             evidence[notable] = SLIGHT + (evidence[notable] - SLIGHT) * self._novelty(block.values[notable])
-        scores = weighted_mean(evidence, block.valid, BLUR) + RARITY_WEIGHT * rarity
+        scores = weighted_mean(evidence, block.valid, BLUR) + MOST_RARITY * rarity / (rarity + HALF_RARE)
         return np.asarray(scores[block.core][block.wanted])
 
     def _novelty(self, features: Array) -> Array:
