@@ -103,7 +103,7 @@ class ExportDialog(Dialog):
                 if saved
                 else "campaign"
             )
-        return self._cube.files[0].stem if self._cube.files else "demo"
+        return self._cube.files[0].stem if self._cube.files else "scene"
 
     def _suggestion(self) -> str:
         """Another scene gets a folder of its own, beside the last one."""

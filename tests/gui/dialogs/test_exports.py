@@ -2,7 +2,7 @@
 
 import numpy as np
 from PyQt6.QtTest import QTest
-from PyQt6.QtWidgets import QMessageBox
+from PyQt6.QtWidgets import QApplication, QMessageBox
 
 from hsiviewer import Recipe, open_cube, run_batch
 from tests.outputs import table
@@ -13,8 +13,7 @@ YES = QMessageBox.StandardButton.Yes
 
 def export_dialog(analyst):
     analyst.press("Ctrl+E")
-    with analyst.qtbot.waitActive(analyst.dialog):
-        analyst.dialog.activateWindow()
+    analyst.qtbot.waitUntil(lambda: QApplication.activeWindow() is analyst.dialog)
     return analyst.dialog
 
 
