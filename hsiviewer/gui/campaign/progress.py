@@ -81,7 +81,8 @@ class SceneRows(QAbstractTableModel):
     def _standing(self, scene: ProjectScene | None) -> Standing:
         workspace = self._workspace
         if scene is None:
-            return self._progress(None)
+            not_run = Standing("Not run", "Press Run below to find the objects of every scene.")
+            return self._progress(None) if workspace.feed.stored else not_run
         waiting = workspace.scene_runs.waiting
         alarm = QColor(VERDICT_COLOURS["rejected"])
         if scene.id in waiting:
