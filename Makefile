@@ -19,14 +19,15 @@ test-windows: $(UV)
 test-lowest: $(UV)
 	@sh scripts/system-packages.sh qt
 	$(UV) venv --quiet --clear --python $(BIN)/python .venv-lowest
-	$(UV) pip compile pyproject.toml --quiet --python .venv-lowest --resolution lowest-direct >.venv-lowest/floors.txt
+	$(UV) pip compile pyproject.toml --quiet --extra dask --python .venv-lowest --resolution lowest-direct \
+		>.venv-lowest/floors.txt
 	$(UV) pip install --quiet --python .venv-lowest --requirement .venv-lowest/floors.txt --editable '.[dev]'
 	.venv-lowest/bin/pytest --numprocesses auto --maxprocesses 4 $(OPTIONS)
 
 check-wheels: $(UV)
 	for platform in x86_64-pc-windows-msvc aarch64-apple-darwin x86_64-apple-darwin; do \
 		for python in 3.11 3.12 3.13; do \
-			MACOSX_DEPLOYMENT_TARGET=14.0 $(UV) pip compile pyproject.toml --quiet --only-binary :all: \
+			MACOSX_DEPLOYMENT_TARGET=13.0 $(UV) pip compile pyproject.toml --quiet --only-binary :all: \
 				--python-platform $$platform --python-version $$python >/dev/null || exit 1; \
 			echo "Every dependency has a wheel for Python $$python on $$platform."; \
 		done; \

@@ -14,6 +14,7 @@ fi
 env/bin/pip install --quiet --no-compile --constraint "$project/requirements.txt" "$@"
 
 env/bin/hsiviewer --version
+env/bin/hsiviewer-window --help >/dev/null
 env/bin/hsiviewer detect --demo --export all --out results >/dev/null
 test -s results/report.html
 QT_QPA_PLATFORM=offscreen XDG_CONFIG_HOME="$PWD" XDG_DATA_HOME="$PWD" env/bin/python - <<'PYTHON'

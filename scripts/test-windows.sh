@@ -8,6 +8,7 @@ python=$home/python
 packages=$python/Lib/site-packages
 
 export WINEPREFIX="$home/prefix" WINEDEBUG=-all WINEPATH="Z:$python;Z:$python/Library/bin"
+export PYTHONPATH="Z:$project"
 export WINEDLLOVERRIDES="ucrtbase=n,b;msvcp140=n,b;vcruntime140=n,b;vcruntime140_1=n,b;mscoree=;mshtml="
 
 install_python() {
@@ -36,7 +37,6 @@ sh "$project/scripts/system-packages.sh" wine
 mkdir -p "$home"
 [ -f "$python/bcryptprimitives.dll" ] || { install_python; work_around_wine; }
 cmp --silent "$project/requirements.txt" "$home/installed.txt" || install_packages
-echo "Z:$project" >"$packages/hsiviewer.pth"
 
 cd "$project"
 # Wine gives Python usable standard streams only if they are pipes, and a pipe hides the exit status.

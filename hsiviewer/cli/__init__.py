@@ -2,6 +2,7 @@
 
 import io
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import click
@@ -12,6 +13,7 @@ from hsiviewer.cli.detectors import detectors
 from hsiviewer.cli.export import export
 from hsiviewer.cli.info import info
 from hsiviewer.cli.subset import subset
+from hsiviewer.cli.terminal import arguments
 from hsiviewer.cli.view import view
 from hsiviewer.errors import OUT_OF_MEMORY, InputError
 from hsiviewer.version import __version__
@@ -20,6 +22,9 @@ INTERRUPTED = 130  # the exit status by which shells know Ctrl+C
 
 
 class _Commands(click.Group):
+    def main(self, args: Sequence[str] | None = None, *more: Any, **options: Any) -> Any:
+        return super().main(arguments() if args is None else args, *more, **options)
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="replace")  # not every terminal has σ

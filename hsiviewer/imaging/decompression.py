@@ -137,7 +137,7 @@ def _scratch(size: int) -> Array:
     """Bytes that are given back when the last view of them is dropped."""
     if size <= IN_MEMORY:
         return np.empty(size, np.uint8)
-    spacious = "TMPDIR" not in os.environ and os.access(SPACIOUS_FOLDER, os.W_OK)
+    spacious = os.name == "posix" and "TMPDIR" not in os.environ and os.access(SPACIOUS_FOLDER, os.W_OK)
     folder = SPACIOUS_FOLDER if spacious else tempfile.gettempdir()
     no_room = InputError(
         f"Decompressing this cube needs {size / 1e9:,.1f} GB in {folder}; "

@@ -68,7 +68,12 @@ def test_the_first_picture_of_a_small_cube_is_its_default_composite(tmp_path, wr
 @pytest.mark.parametrize("harm", [Path.unlink, lambda path: os.truncate(path, 100)])
 def test_a_file_that_vanishes_or_shrinks_is_reported(tmp_path, write, harm):
     cube = open_cube(write(tmp_path))
-    harm(cube.files[0])
+    try:
+        harm(cube.files[0])
+    except OSError:
+        assert os.name == "nt"  # Windows itself protects a file that is open or mapped
+        np.testing.assert_array_equal(cube.spectrum(69, 59), CUBE[69, 59])
+        return
     for use in (lambda: detect(cube, "rx"), lambda: cube.spectrum(69, 59), lambda: first_picture(cube)):
         with pytest.raises(InputError, match="moved, deleted or cut short"):
             use()
@@ -104,6 +109,17 @@ def test_a_file_that_is_rewritten_while_open_is_refused(tmp_path, write, change)
             use()
 
 
+@every_format
+def test_a_file_that_is_changed_in_place_is_refused(tmp_path, write):
+    """Windows allows this even for a mapped file."""
+    cube = open_cube(path := write(tmp_path))
+    with cube.files[0].open("r+b") as file:
+        file.write(b"changed")
+    os.utime(cube.files[0], (0, path.stat().st_mtime + 5))
+    with pytest.raises(InputError, match="replaced or rewritten"):
+        cube.spectrum(0, 0)
+
+
 def test_a_header_may_be_saved_again_but_not_changed(tmp_path):
     header = write_envi(tmp_path, CUBE, "bsq")
     cube = open_cube(header)
@@ -124,14 +140,16 @@ def test_damage_in_the_middle_is_reported(tmp_path, write):
         detect(path, "rx")
 
 
-@pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="needs Linux's list of open files")
 @every_format
 def test_dropping_a_cube_closes_its_files(tmp_path, write):
     cube = open_cube(write(tmp_path))
     cube.scan()
+    files = cube.files
     del cube
+    for file in files:
+        file.unlink()  # Windows refuses while a file is open, and Linux lists it
     held = []
-    for link in Path("/proc/self/fd").iterdir():
+    for link in Path("/proc/self/fd").glob("*"):
         with suppress(OSError):
             held.append(link.readlink())
     assert not [path for path in held if path.is_relative_to(tmp_path)]

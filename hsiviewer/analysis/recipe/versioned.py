@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, PlainSerializer, ValidationError
 from hsiviewer.algorithms.detectors.parameters import plain
 from hsiviewer.analysis.recipe.migration import Fields
 from hsiviewer.errors import InputError
+from hsiviewer.formats.windows import check_name
 from hsiviewer.formats.writing.files import staged
 
 PortablePath = Annotated[Path, PlainSerializer(lambda path: path.as_posix(), when_used="json")]
@@ -45,6 +46,7 @@ class Versioned(Frozen):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the file. An earlier one is replaced whole, or not at all."""
         file = Path(path)
+        check_name(file)
         with staged(file.parent) as scratch:
             (scratch / file.name).write_text(self.to_json(file.parent), "utf-8")
 

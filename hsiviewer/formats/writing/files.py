@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from hsiviewer.errors import InputError
+from hsiviewer.formats.windows import cause_of, check_name
 from hsiviewer.formats.writing.locks import PATIENCE, Busy, holding
 from hsiviewer.work import Work
 
@@ -53,6 +54,7 @@ def locked(path: Path, *, patience: float = PATIENCE, work: Work | None = None) 
 
 def check_writable(folder: Path) -> None:
     """Raises InputError unless files can be made in the folder, or the folder itself can be made."""
+    check_name(folder)
     with _explained(folder):
         nearest = next((path for path in (folder, *folder.absolute().parents) if path.exists()), folder)
         probe = _new_scratch(nearest)
@@ -65,9 +67,10 @@ def is_among(path: Path, files: Iterable[Path]) -> bool:
 
 
 def protect(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
-    """Raises InputError if an output is one of the inputs."""
+    """Raises InputError if an output is one of the inputs, or has a name that the system reserves."""
     inputs = list(inputs)
     for output in outputs:
+        check_name(output)
         if is_among(output, inputs):
             raise InputError(f"{output} is an input and would be overwritten; choose another folder.")
 
@@ -77,13 +80,13 @@ def _explained(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        cause = error.strerror or error
-        raise InputError(f"Cannot write to {folder} ({cause}); choose another folder.") from None
+        raise InputError(f"Cannot write to {folder} ({cause_of(error)}); choose another folder.") from None
 
 
 @contextmanager
 def _existing(folder: Path) -> Iterator[None]:
     """Makes the folder if need be, and removes it again if nothing arrives."""
+    check_name(folder)
     with _explained(folder):
         is_new = not folder.exists()
         folder.mkdir(parents=True, exist_ok=True)

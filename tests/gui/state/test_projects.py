@@ -1,6 +1,4 @@
-import os
 import shutil
-import signal
 import subprocess
 import sys
 
@@ -43,7 +41,7 @@ def test_killing_the_process_after_an_automatic_save_loses_nothing(launch, scene
             assert doomed.stdout.readline() == "saved\n"
             assert not launch().window.recovery.isVisible()  # its window still lives
         finally:
-            os.kill(doomed.pid, signal.SIGKILL)
+            doomed.kill()
     later = launch()
     assert "scene.img" in later.window.recovery.text()
     later.click(later.window.recovery.restore)
