@@ -58,7 +58,7 @@ class Review(BaseModel):
 
 
 def _derived_id(fields: dict[str, Any]) -> str:
-    footprint = fields["footprint"]
-    content = [fields[name] for name in ("row", "col", "verdict", "note")]
+    footprint = fields.get("footprint")
+    content = [fields.get(name) for name in ("row", "col", "verdict", "note")]
     content += [footprint.top, footprint.left, footprint.cols, footprint.bits] if footprint else []
     return hashlib.sha256(ascii(content).encode()).hexdigest()[:ID_DIGITS]

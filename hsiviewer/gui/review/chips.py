@@ -19,6 +19,7 @@ from hsiviewer.imaging.shapes import Pixels
 RADIUS = 6
 INSET = 5  # from the edge of a chip to its badges
 LEAST_EDGED_SCALE = 2.5  # screen pixels to one of the image; under this, a dark edge would hide the object
+CLEARANCE = 0.3  # image pixels between an object and its line
 BEYOND_THE_IMAGE = QColor("#1a1c20")
 REJECTED_VEIL = QColor(26, 28, 32, 130)
 SYMBOLS = {  # strokes, in a square from -1 to 1
@@ -150,7 +151,8 @@ def short(score: float) -> str:
 
 @lru_cache(maxsize=512)
 def _path(outline: Pixels) -> QPainterPath:
-    return path_of(outline.outline())
+    """Just outside the object, as a line on its edge would hide one of a few pixels."""
+    return path_of(outline.outline().buffer(CLEARANCE, join_style="mitre"))
 
 
 def _paint_pill(painter: QPainter, square: QRectF, text: str, edge: Qt.AlignmentFlag) -> None:

@@ -19,7 +19,7 @@ from hsiviewer.gui.state.workspace import Workspace
 from hsiviewer.gui.widgets.controls import plain_tip
 
 GAP = 8
-LEAST_CHIP = 7.5  # lines of text; chips widen from this to fill the row
+LEAST_CHIP = 8.5  # lines of text; chips widen from this to fill the row
 
 
 class Gallery(QAbstractScrollArea):

@@ -20,9 +20,9 @@ from hsiviewer.imaging.region import ROLES
 from hsiviewer.imaging.shapes import Point
 
 OBJECT_COMMANDS = (
-    ("Find More Like This",),
     ("Confirm", "Reject", "Reject and Refit", "Clear Verdict"),
     ("Write a Note",),
+    ("Find More Like This",),
     ("Merge Objects", "Split Object", "Redraw Outline", "Remove Finding"),
 )
 

@@ -99,7 +99,13 @@ class ReviewPanel(QWidget):
             self.focus_view()
             self._redraw()
             return True
+        if watched is self.note and event and event.type() == QEvent.Type.FocusIn and len(self._notes()) > 1:
+            self._reviewer.take_alone()  # or typing would replace the notes of the others
         return False
+
+    def _notes(self) -> set[str]:
+        lineup = self._reviewer.lineup
+        return {getattr(lineup.queue.findings.get(item), "note", "") for item in lineup.selected}
 
     def _redraw(self) -> None:
         reviewer = self._reviewer
@@ -140,7 +146,7 @@ class ReviewPanel(QWidget):
         """A field is blank if the selected objects differ in it. What is being typed is left alone."""
         lineup = self._reviewer.lineup
         findings = [lineup.queue.findings.get(item) for item in lineup.selected]
-        notes = {review.note if review else "" for review in findings}
+        notes = self._notes()
         classes = {review.category if review else "" for review in findings}
         self.note.setPlaceholderText("Several notes" if len(notes) > 1 else "Note (N)")
         self._class_box.setPlaceholderText("Several" if len(classes) > 1 else "Class (K)")

@@ -14,6 +14,9 @@ LAYOUT_VERSION = 3  # a saved arrangement of other panels is ignored
 TALL = 60  # a window with room for Display above the other panels on the left
 LOW = 42  # a window in which the review and the lower tabs must scroll too
 LEFT_WIDTH = 18
+LOWER_HEIGHT = 14
+BARS_HEIGHT = 8  # the menus, the toolbar, the status bar and a row of tabs
+LEAST_TABS_HEIGHT = 16
 LEAST_REVIEW_WIDTH = 30
 REVIEW_SHARE = 0.33  # of the window's width
 SCENES = "Scenes"
@@ -105,9 +108,12 @@ class Docks:
         )
         front = (self._tabbed or self._left)[0]
         window.resizeDocks([front, self._right[0]], [left, right], Qt.Orientation.Horizontal)
-        lower = min(max(14 * line, window.height() // 4), window.height() // 3)
-        window.resizeDocks(self._bottom, [lower], Qt.Orientation.Vertical)
+        window.resizeDocks(self._bottom, [self._lower_height()], Qt.Orientation.Vertical)
         self._share_left_side()
+
+    def _lower_height(self) -> int:
+        height = self._window.height()
+        return min(max(LOWER_HEIGHT * self._window.fontMetrics().height(), height // 4), height // 3)
 
     def _left_needs(self) -> int:
         """Returns the width in which none of the panels on the left scrolls sideways."""
@@ -116,8 +122,11 @@ class Docks:
 
     def _share_left_side(self) -> None:
         line = self._window.fontMetrics().height()
-        heights = {SCENES: 13 * line, DISPLAY: 23 * line}
-        apart = [dock for dock in self._left if dock not in self._tabbed and dock.objectName() in heights]
-        self._window.resizeDocks(
-            apart, [heights[dock.objectName()] for dock in apart], Qt.Orientation.Vertical
-        )
+        heights = {SCENES: 12 * line, DISPLAY: 21 * line}
+        apart = [dock for dock in self._left if dock not in self._tabbed and not dock.isHidden()]
+        wanted = [heights.get(dock.objectName(), 0) for dock in apart]
+        room = self._window.height() - self._lower_height() - BARS_HEIGHT * line
+        for dock in self._tabbed[:1]:
+            apart.append(dock)
+            wanted.append(max(LEAST_TABS_HEIGHT * line, room - sum(wanted)))
+        self._window.resizeDocks(apart, wanted, Qt.Orientation.Vertical)

@@ -96,7 +96,9 @@ class Reviewer(QObject):
         """Returns the open scene's objects whose peaks lie in the window: the chosen, then by rank."""
         queue = self.queue
         items = queue.of_scene(self._document.scene)
-        chosen = np.isin(items, list({*self.lineup.selected, self.lineup.hand} - {None}))
+        chosen = np.isin(
+            items, [item for item in (*self.lineup.selected, self.lineup.hand) if item is not None]
+        )
         wanted = (
             queue.items["present"][items] & (queue.items["listed"] | queue.items["found"])[items] | chosen
         )
@@ -132,6 +134,11 @@ class Reviewer(QObject):
 
     def step(self, places: int, extend: bool = False) -> None:
         self.take(self.lineup.stepped(places), extend)
+
+    def take_alone(self) -> None:
+        """Narrows the selection to the object in hand."""
+        self.lineup.selected = set() if self.lineup.hand is None else {self.lineup.hand}
+        self.chosen_changed.emit()
 
     def select_all(self) -> None:
         self.lineup.select_all()

@@ -6,7 +6,7 @@ from hsiviewer.algorithms.arrays import Array
 from hsiviewer.imaging.blocks import Window, extent
 from hsiviewer.imaging.shapes import Pixels
 
-CHIP_ACROSS = 21  # image pixels at the least
+CHIP_ACROSS = 19  # image pixels at the least
 MOST_CHIP_SAMPLES = 64  # along a side; a wider chip skips pixels
 BRIGHT_ENOUGH = 170  # of 255, for a chip's brightest sample
 MOST_GAIN = 4

@@ -150,3 +150,11 @@ def test_a_text_box_leaves_the_export_key_to_the_window(reviewing, field):
     asking.ignore()
     assert QApplication.sendEvent(box, asking)
     assert not asking.isAccepted()
+
+
+def test_a_note_does_not_replace_the_different_notes_of_other_selected_objects(reviewing):
+    press(reviewing, "Right", "N")
+    write(reviewing, "first")
+    press(reviewing, "Shift+Right", "N")
+    write(reviewing, "second")
+    assert [review.note for review in reviewing.document.reviews] == ["first", "second"]
