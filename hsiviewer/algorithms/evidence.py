@@ -38,14 +38,14 @@ PATCH_CLUTTER = 3.3  # and ground at this level halves its evidence
 CLEAR_DEPTH = 2.4  # a shallower patch fades quickly
 
 PEAK_WEIGHT = 4.0
-SPIKE_WEIGHT = 8.0
+SPIKE_WEIGHT = 12.0
 FAINT_WEIGHT = 8.0
 PATCH_WEIGHT = 3.0
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """Looks for small objects, large ones, faint patches and uniform patches, and adds them in quadrature.
+    """Adds in quadrature the evidence for small and large objects, spikes, and faint and uniform patches.
 
     `size` is the greatest width in pixels of a small object. `roughness` is that of the scene as a whole.
     """
@@ -69,12 +69,14 @@ class Evidence:
         height = contrasts + STRANGENESS_SHARE * strangeness
         near, far = self._ground_levels(height, valid)
 
-        small = (PEAK_WEIGHT * (height - near) + SPIKE_WEIGHT * _spikes(rarity)) / self._clutter(near)
+        clutter = self._clutter(near)
+        small = PEAK_WEIGHT * (height - near) / clutter
+        spikes = SPIKE_WEIGHT * _spikes(rarity) / clutter
         large = opened(PEAK_WEIGHT * (height - far) / self._clutter(far), THICK, valid)
         faint = FAINT_WEIGHT * _faint_patches(rarity, valid) / (1 + contrasts / FAINT_CONTRAST)
         uniform = PATCH_WEIGHT * self._uniform_patches(components, strangeness, valid)
         uniform /= 1 + near / PATCH_CLUTTER
-        return np.asarray(np.sqrt(small**2 + large**2 + faint**2 + uniform**2))
+        return np.asarray(np.sqrt(small**2 + spikes**2 + large**2 + faint**2 + uniform**2))
 
     def _ground_levels(self, height: Array, valid: Array) -> list[Array]:
         """Returns the heights that the ground keeps up for one object size, and for two.
@@ -114,8 +116,10 @@ def _regrown(level: Array, height: Array) -> Array:
 
 def _spikes(rarity: Array) -> Array:
     """Returns the share by which a pixel tops a square around it. A target may straddle pixels."""
-    around = np.minimum(fence(rarity, 1), fence(rarity, 2))
-    return np.asarray((rarity / around.clip(1) - 1).clip(0))
+    around = np.minimum(fence(rarity, 1), fence(rarity, 2)).clip(1)
+    # Only the middle of a target three pixels wide is clear of its square, so it shares with the rest.
+    shared = np.minimum(dilated(rarity / around, 1), rarity * dilated(1 / around, 1))
+    return np.asarray((shared - 1).clip(0))
 
 
 def _faint_patches(rarity: Array, valid: Array) -> Array:

@@ -13,6 +13,23 @@ Offset = tuple[int, int]
 Window = tuple[slice, slice]
 
 
+def fill_gap_rims(planes: Array, valid: Array) -> Array:
+    """Copies a valid neighbour into each gap pixel that has one, in place, and returns where there is data.
+
+    `planes` is (features, rows, cols). This closes pinholes and inlets, which would break up the ground.
+    """
+    filled = valid.copy()
+    if valid.all():
+        return filled
+    for offset in ((0, 1), (0, -1), (1, 0), (-1, 0)):
+        here = _inside(valid.shape, offset)
+        there = _inside(valid.shape, (-offset[0], -offset[1]))
+        gaps = valid[there] & ~filled[here]
+        np.copyto(planes[:, here[0], here[1]], planes[:, there[0], there[1]], where=gaps)
+        filled[here] |= gaps
+    return filled
+
+
 def half_circles(radii: Iterable[float], points: int) -> list[Offset]:
     """Returns one of each opposite pair of `points` offsets on each circle. The circles are staggered."""
     offsets = set()

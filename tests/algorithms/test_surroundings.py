@@ -11,7 +11,9 @@ from hsiviewer.algorithms.surroundings import (
     dilated,
     edge_strength,
     fence,
+    fill_gap_rims,
     half_circles,
+    opened,
     path_levels,
     weighted_mean,
 )
@@ -42,6 +44,28 @@ def test_dilated(scene):
     np.testing.assert_array_equal(dilated(plane, 2), maximum_filter(plane, 5, mode="nearest"))
 
 
+@pytest.mark.parametrize("width", [3, 4])
+def test_opened(scene, width):
+    plane = np.abs(scene[0][0])
+    valid = scene[1]
+    square = [np.subtract(spot, width // 2) for spot in np.ndindex(width, width)]
+    want = np.zeros_like(plane)
+    for middle in np.argwhere(valid):
+        covered = tuple(np.transpose(around(middle, square, valid)))
+        want[covered] = np.maximum(want[covered], plane[covered].min())
+    np.testing.assert_array_equal(opened(plane, width, valid), want)
+
+
+def test_fill_gap_rims(scene):
+    planes, valid = scene
+    filled = planes.copy()
+    known = fill_gap_rims(filled, valid)
+    for pixel in np.ndindex(valid.shape):
+        sources = around(pixel, [(0, 0), (0, 1), (0, -1), (1, 0), (-1, 0)], valid)
+        assert known[pixel] == bool(sources)
+        np.testing.assert_array_equal(filled[:, *pixel], planes[:, *[*sources, pixel][0]])
+
+
 def test_fence(scene):
     plane = scene[0][0]
     outline = np.pad(np.zeros((3, 3), bool), 1, constant_values=True)
@@ -60,13 +84,13 @@ def test_weighted_mean(scene):
 
 
 def test_contrast(scene):
-    planes, usable = scene
+    planes, valid = scene
     spectra = np.moveaxis(planes, 0, 2)
     offsets = half_circles([2, 4], 8)
     both_ways = [*offsets, *(-np.array(offsets))]
-    got = contrast(planes, usable, offsets, 0.1)
-    for pixel in np.ndindex(usable.shape):
-        squares = [np.sum((spectra[pixel] - spectra[at]) ** 2) for at in around(pixel, both_ways, usable)]
+    got = contrast(planes, valid, offsets, 0.1)
+    for pixel in np.ndindex(valid.shape):
+        squares = [np.sum((spectra[pixel] - spectra[at]) ** 2) for at in around(pixel, both_ways, valid)]
         want = np.sqrt(1 / np.mean(1 / np.add(squares, 0.1)) - 0.1) if squares else 0
         assert got[pixel] == pytest.approx(want, rel=1e-4)
 

@@ -1,6 +1,5 @@
 """The default detector: objects whose spectra are unlike their surroundings."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -13,7 +12,7 @@ from hsiviewer.algorithms.detectors.parameters import Slider
 from hsiviewer.algorithms.diagnostics import Diagnostics
 from hsiviewer.algorithms.evidence import Evidence
 from hsiviewer.algorithms.statistics import Mahalanobis, Moments
-from hsiviewer.algorithms.surroundings import weighted_mean
+from hsiviewer.algorithms.surroundings import fill_gap_rims, weighted_mean
 from hsiviewer.algorithms.thresholds import ObjectRule
 
 SAMPLE_PIXELS = 8000
@@ -30,9 +29,10 @@ USUAL_STEP = 3.4  # the whitened distance at that step and quantile, in a scene 
 LEAST_ROUGHNESS = 1 / 3
 BLUR = (1, 5, 1)  # the dim rim of an object belongs to it
 MOST_RARITY = 2.0  # what rarity alone can add: strange ground of any width shows, but is not listed
-HALF_RARE = 70  # the rarity that adds half of that
+HALF_RARE = 40  # the rarity that adds half of that
 UNLIKE = 1.5  # a spectrum this far from all known background, once whitened, keeps all its evidence
-DOUBT = 1.0  # a stray pixel in the drawn background is taken to be at least this far from any spectrum
+UNLIKE_SHARE = 0.4  # or this share of its own length if that is more, as a strange material varies more
+STRAY_NOVELTY = 0.7  # the share that is kept by a spectrum like a stray pixel of the drawn background
 SLIGHT = 0.3  # evidence up to this is left alone, which spares most pixels the search
 
 
@@ -86,7 +86,9 @@ class Auto(Detector):
             return np.asarray(np.fmin(features, FARTHEST).clip(-FARTHEST), np.float32)
 
         steps = training.steps(ROUGHNESS_PAIRS, ROUGHNESS_STEP) @ whitening
-        scorer = _Scorer(Evidence(self.object_size, _roughness(steps)), _known_background(training, reduce))
+        spectra, stray = training.known_background(SAMPLE_PIXELS)
+        known = reduce(spectra)
+        scorer = _Scorer(Evidence(self.object_size, _roughness(steps)), known[~stray], known[stray])
         diagnostics = Diagnostics(
             moments.count,
             training_pixels=background.pixels,
@@ -110,39 +112,42 @@ def _roughness(steps: Array) -> float:
     return float(LEAST_ROUGHNESS + (1 - LEAST_ROUGHNESS) * step / USUAL_STEP)
 
 
-def _known_background(training: Training, reduce: Callable[[Array], Array]) -> Array:
-    """Returns the features of what the user has called background, with the doubt about each as one more."""
-    spectra, stray = training.known_background(SAMPLE_PIXELS)
-    return np.column_stack([reduce(spectra), DOUBT * stray]).astype(np.float32)
-
-
 @dataclass(frozen=True)
 class _Scorer:
     evidence: Evidence
-    known_background: Array  # (n, features + 1)
+    known_background: Array  # (n, features)
+    strays: Array  # the same, for the drawn pixels that may be targets
 
     @property
     def halo(self) -> int:
-        return self.evidence.reach + len(BLUR) // 2
+        return 1 + self.evidence.reach + len(BLUR) // 2  # the first is for the rims of gaps
 
     def __call__(self, block: Block) -> Array:
-        planes = np.ascontiguousarray(np.moveaxis(block.values, 2, 0))
+        planes = np.moveaxis(block.values, 2, 0).copy()
+        known = fill_gap_rims(planes, block.valid)
         rarity = planes[-1]
-        evidence = self.evidence(planes[:-1], rarity, block.valid)
+        evidence = self.evidence(planes[:-1], rarity, known)
         if len(self.known_background):
             notable = evidence > SLIGHT
-            evidence[notable] = SLIGHT + (evidence[notable] - SLIGHT) * self._novelty(block.values[notable])
-        scores = weighted_mean(evidence, block.valid, BLUR) + MOST_RARITY * rarity / (rarity + HALF_RARE)
+            evidence[notable] = SLIGHT + (evidence[notable] - SLIGHT) * self._novelty(planes[:, notable].T)
+        scores = weighted_mean(evidence, known, BLUR) + MOST_RARITY * rarity / (rarity + HALF_RARE)
         return np.asarray(scores[block.core][block.wanted])
 
     def _novelty(self, features: Array) -> Array:
         """Returns 0 for a spectrum that the user has called background, rising to 1 far from all such."""
-        features = np.pad(features, [(0, 0), (0, 1)])
-        halves = squared_norms(self.known_background) / 2
-        nearest = np.empty(len(features), int)
-        for span in spans(len(features), 128):
-            nearness = features[span] @ self.known_background.T
-            nearness -= halves
-            nearest[span] = nearness.argmax(axis=1)
-        distances = np.sqrt(squared_norms(features - self.known_background[nearest]))
-        return np.asarray(np.minimum(distances / UNLIKE, 1))
+        unlike = np.maximum(UNLIKE**2, UNLIKE_SHARE**2 * squared_norms(features))
+        novelty = np.minimum(_nearest_square(features, self.known_background) / unlike, 1)
+        if len(self.strays):
+            novelty = np.minimum(novelty, STRAY_NOVELTY + _nearest_square(features, self.strays) / unlike)
+        return np.asarray(novelty)
+
+
+def _nearest_square(features: Array, others: Array) -> Array:
+    """Returns the squared distance from each row of `features` to the nearest row of `others`."""
+    halves = squared_norms(others) / 2
+    nearest = np.empty(len(features), int)
+    for span in spans(len(features), 128):
+        nearness = features[span] @ others.T
+        nearness -= halves
+        nearest[span] = nearness.argmax(axis=1)
+    return squared_norms(features - others[nearest])

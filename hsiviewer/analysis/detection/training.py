@@ -105,7 +105,7 @@ class SceneTraining:
         stray = np.empty(0, bool)
         if self._is_drawn:
             sample, stray = self._drawn_sample(limit)
-            # A sample is in random order, after the pixels that cover each area.
+            # The sample's first pixels cover every area.
             kept = np.flatnonzero(stray | (np.arange(len(stray)) < MOST_KNOWN))
             kept = kept[np.argsort(sample.pixels[kept])]
             spectra = sample.spectra[kept]
@@ -152,11 +152,12 @@ class SceneTraining:
         def draw() -> tuple[Sample, Array]:
             background = self.background_pixels
             assert background.areas is not None
-            sample = self._sample(background, limit, limit)
-            outlying = ~_typical(sample.spectra)
-            areas = background.areas[np.searchsorted(background.pixels, sample.pixels)]
+            pixels = background.draw(limit, MOST_KNOWN, np.random.default_rng(self.seed))
+            spectra = self._spectra(pixels)
+            outlying = ~_typical(spectra)
+            areas = background.areas[np.searchsorted(background.pixels, pixels)]
             shares = np.bincount(areas, outlying)[areas] / np.bincount(areas)[areas]
-            return sample, outlying & (shares < DELIBERATE_SHARE)
+            return Sample(spectra, pixels, spectra), outlying & (shares < DELIBERATE_SHARE)
 
         return self.memory.recall("drawn sample", limit, draw)
 
