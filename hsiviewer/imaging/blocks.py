@@ -51,6 +51,16 @@ def bounds(mask: Array) -> Window:
     return slice(int(rows[0]), int(rows[-1]) + 1), slice(int(cols[0]), int(cols[-1]) + 1)
 
 
+def placed(part: Window, window: Window) -> Window:
+    """Returns where in the scene a part of a window lies."""
+    return within(part, (slice(-window[0].start, 0), slice(-window[1].start, 0)))
+
+
+def tightened(window: Window, wanted: Array) -> Window:
+    """Returns the least rectangle around the wanted pixels of a window."""
+    return placed(bounds(wanted[window]), window)
+
+
 def whole(shape: tuple[int, ...]) -> Window:
     return slice(0, shape[0]), slice(0, shape[1])
 

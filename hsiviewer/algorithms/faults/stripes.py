@@ -14,6 +14,7 @@ from hsiviewer.algorithms.faults.predictor import BandPredictor
 REACH = 3  # lines on either side
 LEAST_SAMPLES = 20
 LEAST_STRIPE = 40.0  # a squared Mahalanobis distance; fainter stripes do less harm than their correction
+LEAST_PLAIN = 0.15  # or this share of the variance of the bands
 CONSISTENT = 0.85  # of the samples
 STILL = 0.7  # of the samples; flat, dark ground repeats its values too
 KEPT = 0.8  # of the samples; the rest may be objects or other faults
@@ -47,9 +48,18 @@ def stripes(values: Array, valid: Array, predictor: BandPredictor) -> dict[int, 
     # The ground's texture in one half of the samples says nothing of the other half, but a stripe does.
     halves = slice(count // 2), slice(count // 2, count)
     first, second = (_departures(values[half], valid[half]) / predictor.noise for half in halves)
-    strengths = np.einsum("ij,ij->i", first @ predictor.precision, second)
-    suspects = np.flatnonzero(strengths > LEAST_STRIPE)
-    found = [line for line in suspects.tolist() if _stands_out(values, valid, line, predictor)]
+    # A stripe may be faint but unlike any ground, or like the ground but much brighter or darker.
+    plain = (
+        np.diag(np.square(predictor.noise / predictor.spread)) * LEAST_STRIPE / LEAST_PLAIN / values.shape[2]
+    )
+    found: list[int] = []
+    for metric in (predictor.precision, plain):
+        suspects = np.flatnonzero(np.einsum("ij,ij->i", first @ metric, second) > LEAST_STRIPE).tolist()
+        found += [
+            line
+            for line in suspects
+            if line not in found and _stands_out(values, valid, line, predictor, metric)
+        ]
     corrections = {line: _matched(values, valid, line, found, predictor) for line in found}
     return {line: stripe for line, stripe in corrections.items() if stripe}
 
@@ -68,7 +78,7 @@ def _beside(line: int, lines: int) -> list[int]:
     return [other for other in near if 0 <= other < lines]
 
 
-def _stands_out(values: Array, valid: Array, line: int, predictor: BandPredictor) -> bool:
+def _stands_out(values: Array, valid: Array, line: int, predictor: BandPredictor, metric: Array) -> bool:
     """Says whether the line differs in one way from most lines near it. An edge differs from only half."""
     others = _beside(line, values.shape[1])
     places = np.flatnonzero(valid[:, [line, *others]].all(axis=1))
@@ -77,12 +87,12 @@ def _stands_out(values: Array, valid: Array, line: int, predictor: BandPredictor
     differences = (values[places, line, None] - values[places[:, None], others]) / predictor.noise
     usual = np.median(np.median(differences, axis=1), axis=0)
     mean = differences.mean(axis=1)
-    typical = _nearest(mean - usual, predictor.precision)
+    typical = _nearest(mean - usual, metric)
     stripe = mean[typical].mean(axis=0)
-    direction = predictor.precision @ stripe
+    direction = metric @ stripe
     strength = stripe @ direction
     # Each place is judged by the others, since its own noise would always agree with it.
-    own = np.where(typical[:, None], mean @ predictor.precision / typical.sum(), 0)
+    own = np.where(typical[:, None], mean @ metric / typical.sum(), 0)
     along = np.einsum("pob,pb->po", differences, direction - own)
     differs = (along > strength / 3).mean(axis=0) >= CONSISTENT
     return bool(strength > LEAST_STRIPE and differs.mean() > 0.6)

@@ -12,7 +12,19 @@ from hsiviewer.algorithms.arrays import Array, spans
 from hsiviewer.algorithms.detectors.base import BLOCK_PIXELS, Block, Model
 from hsiviewer.algorithms.statistics import DeflatedMoments, Moments
 from hsiviewer.analysis.sensor.corrections import Corrections
-from hsiviewer.imaging.blocks import Window, bounds, extent, grown, overlap, squares, strips, whole, within
+from hsiviewer.imaging.blocks import (
+    Window,
+    bounds,
+    extent,
+    grown,
+    overlap,
+    placed,
+    squares,
+    strips,
+    tightened,
+    whole,
+    within,
+)
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.work import Work
 
@@ -41,9 +53,10 @@ class Engine:
     usable: Array  # valid, and neither excluded nor a target
     block_pixels: int | None = None  # overrides each model's own choice
     corrections: Corrections | None = None
-    # These two are set only where regions or a mask limit the search.
+    # These are set only where regions or a mask limit the search.
     searched: Array | None = None  # the other valid pixels are only learned from
     left_out: Array | None = None  # not valid, but with data
+    masked: Array | None = None  # the part of that which a mask left out
 
     def reported(self, scores: Array) -> Array:
         """Returns the scores, made read-only, with NaN for the pixels that are not searched."""
@@ -85,7 +98,7 @@ class Engine:
         scores = np.full(self.valid.shape, np.nan, np.float32)
         windows = self._windows(model, whole(scores.shape) if self.searched is None else bounds(self.valid))
         if self.searched is not None:
-            windows = [_tightened(window, self.valid) for window in windows if self.valid[window].any()]
+            windows = [tightened(window, self.valid) for window in windows if self.valid[window].any()]
         watcher = watcher if scores.size > 4 * COARSE_PIXELS else None
         filled = False
         if watcher:
@@ -104,7 +117,7 @@ class Engine:
         """Scores for one window, NaN outside the scene-sized mask `wanted`."""
         wanted = self.valid if wanted is None else wanted
         scores = np.full(extent(window), np.nan, np.float32)
-        parts = [_tightened(part, wanted) for part in self._windows(model, window) if wanted[part].any()]
+        parts = [tightened(part, wanted) for part in self._windows(model, window) if wanted[part].any()]
         for part, values in self._stream(model, parts, wanted, work):
             scores[within(part, window)][wanted[part]] = values
         return scores
@@ -182,17 +195,7 @@ class Engine:
 
 
 def _cut(into: Callable[[tuple[int, int], int], list[Window]], area: Window, pixels: int) -> list[Window]:
-    return [_placed(window, area) for window in into(extent(area), pixels)]
-
-
-def _placed(part: Window, window: Window) -> Window:
-    """Returns where in the scene a part of a window lies."""
-    return within(part, (slice(-window[0].start, 0), slice(-window[1].start, 0)))
-
-
-def _tightened(window: Window, wanted: Array) -> Window:
-    """The least rectangle around the wanted pixels of a window."""
-    return _placed(bounds(wanted[window]), window)
+    return [placed(window, area) for window in into(extent(area), pixels)]
 
 
 def _narrowed(scores: Array) -> Array:

@@ -13,7 +13,7 @@ from hsiviewer.analysis.masks.limits import find_limits
 from hsiviewer.analysis.recipe.method import Method
 from hsiviewer.analysis.recipe.setup import SceneSetup
 from hsiviewer.analysis.sensor.corrections import Corrections
-from hsiviewer.analysis.sensor.survey import corrections_for_model, find_corrections
+from hsiviewer.analysis.sensor.fault_scan import corrections_for_model, find_corrections
 from hsiviewer.errors import InputError
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.region import Region, Role, covered
@@ -49,7 +49,11 @@ def engine_for(
     valid = seen & ~limits.left_out if limits else seen
     usable = valid & ~covered(regions, "exclude", cube.shape) & ~covered(regions, "target", cube.shape)
     engine = Engine(cube, bands, valid, usable, block_pixels, corrections)
-    return replace(engine, searched=limits.searched & valid, left_out=seen & ~valid) if limits else engine
+    if limits is None:
+        return engine
+    return replace(
+        engine, searched=limits.searched & valid, left_out=seen & ~valid, masked=limits.masked & seen
+    )
 
 
 def reselect(

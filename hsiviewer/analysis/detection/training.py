@@ -125,11 +125,16 @@ class SceneTraining:
         return self.background_pixels.areas is not None
 
     def _whole_scene(self) -> "SceneTraining":
-        """Returns the training that there would be if no background were drawn."""
-        if not self._is_drawn:
+        """Returns the training that there would be if no background were drawn and nothing were masked."""
+        engine = self.engine
+        if engine.masked is not None and engine.masked.any():
+            engine = replace(engine, usable=engine.usable | engine.masked)
+        elif not self._is_drawn:
             return self
-        pixels = PixelSet(np.flatnonzero(self.engine.usable))
-        return replace(self, background_pixels=pixels, known_moments=None, memory=self.scene_memory)
+        pixels = PixelSet(np.flatnonzero(engine.usable))
+        return replace(
+            self, engine=engine, background_pixels=pixels, known_moments=None, memory=self.scene_memory
+        )
 
     def _steps(self, count: int, length: int) -> Array:
         usable = self.engine.usable

@@ -8,7 +8,7 @@ import numpy as np
 from hsiviewer.algorithms.arrays import Array, thinned
 from hsiviewer.analysis.masks.expression import OPERATIONS, Term, parse
 from hsiviewer.errors import InputError
-from hsiviewer.imaging.blocks import Window, strips
+from hsiviewer.imaging.blocks import Window, strips, tightened
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.work import Work
 
@@ -51,9 +51,7 @@ def evaluate(cube: Cube, term: Term, work: Work, wanted: Array | None = None) ->
     image = np.zeros(valid.shape, bool) if term.is_condition else np.full(valid.shape, np.nan, np.float32)
 
     def work_out(window: Window) -> None:
-        rows, cols = window
-        used = cols.start + np.flatnonzero(valid[window].any(axis=0))
-        window = rows, slice(used[0], used[-1] + 1)
+        window = tightened(window, valid)
         values = _value(term, cube.read(window, bands), bands)
         with np.errstate(over="ignore"):
             values = np.asarray(values, image.dtype)

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.analysis.cube_memory import remembered
 from hsiviewer.analysis.masks.band_math import evaluate
@@ -19,10 +21,11 @@ LEARNED_FROM = ("background", "target", "learnt")
 
 @dataclass(frozen=True)
 class Limits:
-    """Three (rows, cols) masks."""
+    """Four (rows, cols) masks."""
 
     seen: Array  # all that the run reads
     left_out: Array  # neither listed nor learned from
+    masked: Array  # the part of that which band math chose, and which is ordinary ground
     searched: Array
 
 
@@ -46,14 +49,16 @@ def find_limits(
     if "search" in roles:
         drawn = covered([region for region in regions if region.role in LEARNED_FROM], None, cube.shape)
         seen = valid & (_with_surroundings(searched) | drawn)
+    masked = np.zeros_like(valid)
     if mask:
         # An example of a target may well be made of what is masked, and is wanted all the same.
         masked = remembered(cube, "mask", mask, seen, lambda: evaluate(cube, parse(mask), work, seen))
         searched &= ~masked
-        left_out |= masked & ~covered(regions, "target", cube.shape)
+        masked = masked & ~covered(regions, "target", cube.shape) & ~left_out
+        left_out |= masked
     if not searched.any():
         raise InputError(f"The mask leaves nothing of {cube.name} to search; change its threshold.")
-    return Limits(seen, left_out, searched)
+    return Limits(seen, left_out, masked, searched)
 
 
 def _with_surroundings(area: Array) -> Array:

@@ -11,6 +11,7 @@ from hsiviewer.algorithms.faults.samples import dropped_samples, wrong_samples
 from hsiviewer.analysis.sensor.corrections import Corrections
 from hsiviewer.imaging.cube import Cube
 
+FARTHEST = 1e6  # times the noise; a larger error would drown the other bands in rounding
 WILD = 10.0  # times the usual RX distance
 GARBLED_LINE = 40, 3  # its least length, which is longer than any object, and its most thickness
 FILLED_LINE = 8, 1
@@ -39,6 +40,8 @@ def examine(cube: Cube, found: Corrections, pixels: Array, spectra: Array) -> Ex
     assert predictor
     flat = np.ptp(spectra, axis=1) == 0
     blank = flat & (spectra[:, 0] <= 0) & (spectra.shape[1] >= LEAST_BANDS_FOR_BLANK)
+    reach = FARTHEST * predictor.noise + np.abs(predictor.mean)
+    np.clip(spectra, -reach, reach, out=spectra)
     lost = np.zeros(spectra.shape, bool)
     errors = np.zeros(spectra.shape)
     if predictor.predicts:

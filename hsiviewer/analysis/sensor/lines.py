@@ -32,12 +32,20 @@ def with_columns(cube: Cube, found: Corrections, work: Work) -> Corrections:
     for stuck in work.map(stuck_among, groups):
         dead |= {col: bands | dead.get(col, False) for col, bands in stuck.items()}
     filled = replace(found, dead_elements=dead)
-    if len(dead) > cube.shape[1] / 20 and not found.dead_elements:  # enough to have spoilt the predictor
-        for _ in range(RELEARNT):
-            predictor = learn_predictor(partial(filled.gather, cube), found.valid, len(found.bands))
-            filled = replace(filled, predictor=predictor or filled.predictor)
+    if dead and not found.dead_elements:
+        filled = _relearnt(cube, filled)
     striped = work.map(lambda span: stripes_among(cube, filled, span, axis=1), groups)
     return replace(filled, striped_cols={col: stripe for part in striped for col, stripe in part.items()})
+
+
+def _relearnt(cube: Cube, found: Corrections) -> Corrections:
+    """Dead elements spoil the predictor, so it is learned again without them, or with them filled."""
+    sound = found.valid & ~found.touched
+    enough = np.count_nonzero(sound) > np.count_nonzero(found.valid) / 2
+    for pixels in [sound] if enough else [found.valid] * RELEARNT:
+        predictor = learn_predictor(partial(found.gather, cube), pixels, len(found.bands))
+        found = replace(found, predictor=predictor or found.predictor)
+    return found
 
 
 def stripes_among(cube: Cube, found: Corrections, span: slice, axis: int) -> dict[int, Stripe]:

@@ -133,8 +133,8 @@ class MaskPanel(QWidget):
         self.in_use.say(f"Left out: {mask}" if mask else "")
         for control in (self.side, self.slider, self.in_grey):
             control.setEnabled(is_index)
-        for control in (self.shown, self.leave_out, self.keep, self.region):
-            control.setEnabled(trial is not None)
+        for action in (self.shown, self.leave_out, self.keep, self.region):
+            action.setEnabled(trial is not None)
         self.shown.setChecked(self._masking.shown)
         self.in_grey.setChecked(self._masking.in_grey)
         if trial is not self._drawn or trial is None:

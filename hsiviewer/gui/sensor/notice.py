@@ -3,7 +3,7 @@
 from PyQt6.QtWidgets import QCheckBox, QWidget
 
 from hsiviewer.gui.state.workspace import Workspace
-from hsiviewer.gui.widgets.controls import Line, button, check_box, plain_tip, row
+from hsiviewer.gui.widgets.controls import Line, button, check_box, column, label, plain_tip, row
 
 SWITCH_TIP = (
     "Correct hot and dead samples, dead elements, stripes and dropped lines, and leave out bands of noise.\n"
@@ -18,11 +18,12 @@ class SensorNotice(QWidget):
         super().__init__()
         self._sensor = workspace.sensor
         self.text = Line(hint=True)
-        self.mark = check_box("Show", "Mark the corrected pixels on the image.", self._sensor.mark)
+        self.mark = check_box("Show", "Say what was corrected, and mark it on the image.", self._sensor.mark)
         self.switch = button("", SWITCH_TIP, lambda: self._switch(workspace))
-        layout = row(self.text, self.mark, self.switch)
-        layout.setStretchFactor(self.text, 1)
-        self.setLayout(layout)
+        self.details = label(hint=True, wrap=True)
+        line = row(self.text, self.mark, self.switch)
+        line.setStretchFactor(self.text, 1)
+        self.setLayout(column(line, self.details))
         self._sensor.changed.connect(self._redraw)
         self.hide()
 
@@ -34,7 +35,9 @@ class SensorNotice(QWidget):
         changes = self._sensor.changes
         offer = self._sensor.offer
         self.setVisible(bool(changes or offer))
-        self.text.setText(" ".join(changes) or offer)
+        self.text.setText("Sensor faults were corrected." if changes else "The list may hold sensor faults.")
+        self.details.setText(" ".join(changes))
+        self.details.setVisible(bool(changes) and self._sensor.marked)
         self.text.setToolTip(plain_tip("\n".join(changes) or offer.replace(". ", ".\n")))
         self.mark.setVisible(bool(changes))
         self.mark.setChecked(self._sensor.marked)

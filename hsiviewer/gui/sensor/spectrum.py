@@ -25,7 +25,7 @@ def draw_corrected(plot: Plot, x: Array, stored: Array, corrected: Array) -> Non
     """Draws a corrected spectrum, with a ring on each stored sample that it replaces, if those are few."""
     pen = pg.mkPen(COLOUR, width=1.5, style=Qt.PenStyle.DashLine)
     curve = spectrum_curve(x, corrected, pen=pen)
-    curve.setZValue(2)
+    curve.setZValue(0.5)  # under the stored spectrum, so that it shows only where the two differ
     plot.draw(curve, "As corrected")
     changed = ~np.isclose(stored, corrected, rtol=1e-5, atol=0) & np.isfinite(stored + corrected)
     if changed.mean() < 0.1:

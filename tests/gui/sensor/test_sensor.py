@@ -22,7 +22,7 @@ def test_corrections_are_told_marked_and_plotted(analyst):
     analyst.run()
     notice = analyst.window.detector.faults
     assert peaks(analyst) == [(45, 60)]
-    assert notice.text.text() == "Left out as noise: bands 26-28. Replaced 1 hot or dead sample."
+    assert notice.details.text() == "Left out as noise: bands 26-28. Replaced 1 hot or dead sample."
     before = analyst.canvas.viewport().grab().toImage().pixelColor(analyst.at(*HOT))
     analyst.click(notice.mark)
     assert analyst.canvas.viewport().grab().toImage().pixelColor(analyst.at(*HOT)) != before
@@ -39,7 +39,7 @@ def test_they_can_be_turned_off_and_are_then_offered(analyst):
     analyst.settle()
     assert HOT in peaks(analyst)
     assert not analyst.window.detector.corrects.isChecked()
-    assert notice.text.text().startswith("Sensor faults lie under 1 of")
+    assert "Sensor faults lie under 1 of" in notice.text.toolTip()
     analyst.click(notice.switch)
     analyst.settle()
     assert HOT not in peaks(analyst)

@@ -25,7 +25,7 @@ def find_corrections(cube: Cube, bands: Array, valid: Array, work: Work) -> Corr
 
     def find() -> Corrections:
         kept = np.setdiff1d(bands, noisy)
-        return _survey(
+        return _scan_faults(
             cube, Corrections(kept, valid, predictor_of(cube, kept, valid), tuple(noisy.tolist())), work
         )
 
@@ -39,19 +39,19 @@ def corrections_for_model(cube: Cube, own: Corrections, valid: Array, work: Work
     """
     noisy = noise_bands_of(cube, own.bands, valid)
     if not (len(noisy) and own.predictor):
-        return _survey(cube, Corrections(own.bands, valid, predictor_of(cube, own.bands, valid)), work)
+        return _scan_faults(cube, Corrections(own.bands, valid, predictor_of(cube, own.bands, valid)), work)
     dead = dict.fromkeys(range(cube.shape[1]), np.isin(own.bands, noisy))
-    return _survey(cube, Corrections(own.bands, valid, own.predictor, tuple(noisy.tolist()), dead), work)
+    return _scan_faults(cube, Corrections(own.bands, valid, own.predictor, tuple(noisy.tolist()), dead), work)
 
 
-def _survey(cube: Cube, found: Corrections, work: Work) -> Corrections:
+def _scan_faults(cube: Cube, found: Corrections, work: Work) -> Corrections:
     """Each step reads through the corrections of the steps before it."""
     if found.predictor is None:
         return found
     rows, cols = bounds(found.valid)
     found = with_columns(cube, found, work)
 
-    def survey_rows(span: slice) -> tuple[dict[int, Stripe], list[Examined]]:
+    def scan_rows(span: slice) -> tuple[dict[int, Stripe], list[Examined]]:
         striped = stripes_among(cube, found, span, axis=0)
         level = replace(found, striped_rows=striped) if striped else found
         strips = cut(span, STRIP_PIXELS // (cols.stop - cols.start))
@@ -59,7 +59,7 @@ def _survey(cube: Cube, found: Corrections, work: Work) -> Corrections:
 
     striped_rows: dict[int, Stripe] = {}
     parts: list[Examined] = []
-    for striped, examined in work.stream(survey_rows, cut(rows, LINES_AT_ONCE)):
+    for striped, examined in work.stream(scan_rows, cut(rows, LINES_AT_ONCE)):
         striped_rows |= striped
         parts += examined
     found = replace(found, striped_rows=striped_rows)
