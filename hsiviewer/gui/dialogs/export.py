@@ -94,16 +94,12 @@ class ExportDialog(Dialog):
     @property
     def _subject(self) -> str:
         """A name for what is exported, which no other scene or campaign is likely to have."""
-        if self._is_campaign:
-            saved = self._workspace.autosave.path
-            return (
-                saved.parent.name
-                if saved and saved.stem == "campaign"
-                else saved.stem
-                if saved
-                else "campaign"
-            )
-        return self._cube.files[0].stem if self._cube.files else "scene"
+        if not self._is_campaign:
+            return self._cube.files[0].stem if self._cube.files else "scene"
+        saved = self._workspace.autosave.path
+        if saved is None:
+            return "campaign"
+        return saved.parent.name if saved.stem == "campaign" else saved.stem  # every batch uses that name
 
     def _suggestion(self) -> str:
         """Another scene gets a folder of its own, beside the last one."""
