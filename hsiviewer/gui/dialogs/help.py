@@ -17,7 +17,12 @@ GESTURES = {
     "See beneath the overlay": "Hold H",
     "Switch bands off or on": "Drag across the spectrum",
 }
-COLUMNS = (("File", "Edit", "Detect", "Help"), ("View",), ("Regions", "Review"), ("On the image",))
+COLUMNS = (
+    ("File", "Edit", "Detect", "Scenes", "Help"),
+    ("View", "Search"),
+    ("Review",),
+    ("Regions", "On the image"),
+)
 
 
 class Shortcuts(Dialog):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PyQt6.QtCore import QSignalBlocker, Qt
 from PyQt6.QtGui import QColor
-from PyQt6.QtWidgets import QColorDialog, QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
+from PyQt6.QtWidgets import QColorDialog, QHeaderView, QSizePolicy, QTreeWidget, QTreeWidgetItem, QWidget
 
 from hsiviewer.gui.state.workspace import Workspace
 from hsiviewer.gui.widgets.controls import MARGIN, Choice, button, column, label, named, plain_tip, row
@@ -45,6 +45,7 @@ class RegionsPanel(QWidget):
         tree.setRootIsDecorated(False)
         tree.setUniformRowHeights(True)
         tree.setMinimumHeight(44)
+        tree.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         tree.setToolTip("Double-click a region, or press Enter, to rename it. Pixels counts those with data.")
         tree.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
         header = tree.header()

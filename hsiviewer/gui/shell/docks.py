@@ -48,9 +48,9 @@ class Docks:
             [self.by_title[title] for title in panels] for panels in areas.values()
         )
         self._left_panels = list(areas[Area.LeftDockWidgetArea].values())
-        self._usual = window.saveState()
         for dock in self.by_title.values():
             dock.hide()
+        self._usual = window.saveState()
 
     @property
     def _setting(self) -> str:
@@ -96,10 +96,10 @@ class Docks:
         window = self._window
         line = window.fontMetrics().height()
         window.restoreState(self._usual)
-        for title, dock in self.by_title.items():
-            dock.setVisible(title not in self._withheld)
         for first, second in pairwise(self._tabbed):
             window.tabifyDockWidget(first, second)
+        for title, dock in self.by_title.items():  # only now, or they would stretch a low window
+            dock.setVisible(title not in self._withheld)
         for dock in self._tabbed[:1]:
             dock.raise_()
         left = min(max(LEFT_WIDTH * line, self._left_needs()), 3 * window.width() // 10)

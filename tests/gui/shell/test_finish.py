@@ -42,12 +42,17 @@ def test_it_fits_a_small_screen_and_every_control_is_named_explained_and_reachab
     window = analyst.window
     analyst.document.choose_detector(detector)
     analyst.run()
+    analyst.click(window.detector.disclose)
+    analyst.click(window.threshold.disclose)
     for index in range(window.tabs.count()):
         analyst.press(f"Ctrl+{index + 1}")
-        assert window.minimumSizeHint().width() <= 1366 and window.minimumSizeHint().height() <= 700
-        for dock in window.docks.by_title.values():
-            if dock.widget() is not window.tabs or window.tabs.currentWidget() is not window.model:
-                check_controls(dock.widget())
+        assert window.minimumSizeHint().width() <= 1366
+        assert window.minimumSizeHint().height() <= 700
+        if window.tabs.currentWidget() is not window.model:
+            check_controls(window.tabs)
+    for title in window.docks.by_title.keys() - {"Lower Tabs"}:
+        window.docks.reveal(title)
+        check_controls(window.docks.by_title[title].widget())
 
 
 @pytest.mark.parametrize("size", [(1280, 640), (960, 500), (683, 360)])
