@@ -27,7 +27,7 @@ test-lowest: $(UV)
 check-wheels: $(UV)
 	for platform in x86_64-pc-windows-msvc aarch64-apple-darwin x86_64-apple-darwin; do \
 		for python in 3.11 3.12 3.13; do \
-			MACOSX_DEPLOYMENT_TARGET=13.0 $(UV) pip compile pyproject.toml --quiet --only-binary :all: \
+			MACOSX_DEPLOYMENT_TARGET=14.0 $(UV) pip compile pyproject.toml --quiet --only-binary :all: \
 				--python-platform $$platform --python-version $$python >/dev/null || exit 1; \
 			echo "Every dependency has a wheel for Python $$python on $$platform."; \
 		done; \
