@@ -30,7 +30,7 @@ class Examined(NamedTuple):
     wild: Array  # whether it is unlike any ground, even without those samples
     flat: Array  # whether it has one value in every band
     band: Array  # the band that is most wrong
-    zero: Array  # whether that sample is zero
+    zero: Array  # whether that sample is zero, or another fill value
     shared: Array  # (n, 8): the neighbours that have the same feature
 
 
@@ -44,21 +44,23 @@ def examine(cube: Cube, found: Corrections, pixels: Array, spectra: Array) -> Ex
     np.clip(spectra, -reach, reach, out=spectra)
     lost = np.zeros(spectra.shape, bool)
     errors = np.zeros(spectra.shape)
+    stored = spectra.copy()
     if predictor.predicts:
         lost[~blank] = dropped_samples(spectra[~blank], predictor)
         predictor.fill(spectra, lost)
         errors[~blank] = wrong_samples(spectra[~blank], predictor)
     lost[blank] = True
-    band = np.abs(errors).argmax(axis=1)
-    zero = spectra[np.arange(len(band)), band] == 0
+    band = np.where(lost.any(axis=1), lost.argmax(axis=1), np.abs(errors).argmax(axis=1))
+    zero = (stored[np.arange(len(band)), band] == 0) | lost.any(axis=1)
     spectra -= errors * predictor.noise
     wild = predictor.distances(spectra - predictor.mean) > WILD * max(spectra.shape[1], FEW)
     flat &= spectra.shape[1] > 1
     wrong = lost | (errors != 0)
-    doubtful = errors.any(axis=1) & ~lost.any(axis=1)
+    doubtful = wrong.any(axis=1) & ~blank
     shared = np.zeros((len(pixels), len(patterns.AROUND)), bool)
     if doubtful.any():
-        shared[doubtful] = _shared(cube, found, predictor, pixels[doubtful], errors[doubtful])
+        removed = (stored - spectra)[doubtful] / predictor.noise
+        shared[doubtful] = _shared(cube, found, predictor, pixels[doubtful], removed)
     kept = wild | flat | wrong.any(axis=1)
     fields = pixels, np.packbits(wrong, axis=1), doubtful, wild, flat, band, zero, shared
     return Examined(*(np.asarray(values)[kept] for values in fields))

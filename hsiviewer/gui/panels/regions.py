@@ -52,8 +52,8 @@ class RegionsPanel(QWidget):
         assert header
         # Fitting columns to their contents would measure every row again at each change of any.
         header.setStretchLastSection(False)
-        header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        header.setSectionResizeMode(2, QHeaderView.ResizeMode.Fixed)
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        header.resizeSection(1, self.fontMetrics().horizontalAdvance(ROLES["background"]) + 10)
         header.resizeSection(2, self.fontMetrics().horizontalAdvance("000,000") + 10)
         return tree
 

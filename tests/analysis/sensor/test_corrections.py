@@ -125,6 +125,10 @@ def test_a_lamp_one_band_wide_is_still_listed(patch):
     assert result.mask[10:13, 10:13].any()
 
 
+def test_a_patch_that_is_black_in_many_bands_is_an_object():
+    assert hsiviewer.detect(damaged(np.s_[10:14, 10:14, 25:], 0)).mask[11, 11]
+
+
 @pytest.mark.parametrize("width", [0.9, 1.5, 3])
 def test_a_narrow_feature_in_one_pixel_is_kept(width):
     cube = clean()
