@@ -20,7 +20,24 @@ install_python() {
 # These gaps are Wine 8's own, and Windows has none of them.
 work_around_wine() {
     mkdir -p "$packages"
-    echo 'import sys; sys.modules["_wmi"] = None' >"$packages/sitecustomize.py"
+    cat >"$packages/sitecustomize.py" <<'PYTHON'
+import ntpath, sys
+
+sys.modules["_wmi"] = None
+
+
+def final_name(path, ask=ntpath._getfinalpathname):
+    try:
+        return ask(path)
+    except OSError as error:
+        if error.winerror != 234:  # Wine's buffer holds no more than 260 characters
+            raise
+        return ntpath.abspath(path)
+
+
+ntpath._getfinalpathname = final_name
+PYTHON
+    [ ! -f "$python/bcryptprimitives.dll" ] || return 0
     printf 'LIBRARY bcryptprimitives.dll\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n' >"$home/random.def"
     x86_64-w64-mingw32-ld --shared --entry 0 -o "$python/bcryptprimitives.dll" "$home/random.def"
 }
@@ -35,7 +52,8 @@ install_packages() {
 
 sh "$project/scripts/system-packages.sh" wine
 mkdir -p "$home"
-[ -f "$python/bcryptprimitives.dll" ] || { install_python; work_around_wine; }
+[ -f "$python/bcryptprimitives.dll" ] || install_python
+work_around_wine
 cmp --silent "$project/requirements.txt" "$home/installed.txt" || install_packages
 
 cd "$project"

@@ -68,9 +68,9 @@ def test_the_first_picture_of_a_small_cube_is_its_default_composite(tmp_path, wr
 @pytest.mark.parametrize("harm", [Path.unlink, lambda path: os.truncate(path, 100)])
 def test_a_file_that_vanishes_or_shrinks_is_reported(tmp_path, write, harm):
     cube = open_cube(write(tmp_path))
-    try:
+    with suppress(OSError):
         harm(cube.files[0])
-    except OSError:
+    if cube.files[0].exists() and cube.files[0].stat().st_size > 100:
         assert os.name == "nt"  # Windows itself protects a file that is open or mapped
         np.testing.assert_array_equal(cube.spectrum(69, 59), CUBE[69, 59])
         return

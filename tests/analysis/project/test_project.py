@@ -22,7 +22,7 @@ LATER = {"name": "from-the-future", "depth": 3, "weights": [1, 2]}
 @pytest.fixture
 def sample(tmp_path):
     (tmp_path / "data").mkdir()
-    write_envi(tmp_path / "data", blend())
+    write_envi(tmp_path / "data", blend(dtype="float32"))  # in float64, its checksum differs by system
     return Path(shutil.copy(SAMPLE, tmp_path))
 
 
@@ -94,7 +94,7 @@ def test_a_project_accepts_its_cube_in_another_layout(sample, tmp_path):
     project = Project.load(sample)
     project.open_cube()
     project.save(sample)
-    write_envi(tmp_path / "data", blend().astype(">f8"), "bsq")
+    write_envi(tmp_path / "data", blend(dtype="float32").astype(">f8"), "bsq")
     assert Project.load(sample).open_cube().shape == (30, 40, 20)
 
 
