@@ -1,28 +1,34 @@
 """The window under random actions and hostile cubes. pytest-qt fails a test on any exception in a slot."""
 
+import csv
 import gc
 import os
 import random
 import subprocess
 import sys
 import weakref
+from collections import Counter
 
 import numpy as np
 import pytest
-from PyQt6.QtCore import QObject, Qt
+from PyQt6.QtCore import QAbstractAnimation, QObject, Qt
 from PyQt6.QtTest import QTest
-from PyQt6.QtWidgets import QDialog, QMessageBox, QSlider
+from PyQt6.QtWidgets import QDialog, QLabel, QMessageBox, QSlider
 
 import hsiviewer
 from hsiviewer.gui.state.files import ExportChoices
+from hsiviewer.imaging.shapes import Pixels
+from tests.analysis.project.flights import flight
 from tests.scenes import blend, plant, write_envi
 
 KEYS = (
-    *"VREPDXGBLUCSF1+-",
+    *"VREPDXGBLUCSF1+-AO/JMTW",
     *("Ctrl+R", "Ctrl+Z", "Ctrl+Y", "Down") * 3,
-    *("Esc", "Del", "Up", "Return", "Backspace", "Ctrl+S", "Ctrl+Left"),
+    *("Esc", "Del", "Up", "Return", "Backspace", "Ctrl+S", "Ctrl+Left", "Shift+Del", "Ctrl+F"),
     *(f"Ctrl+{tab}" for tab in range(1, 6)),
 )
+SEEDS = range(int(os.environ.get("ABUSE_SEEDS", 4)))
+TEXTS = ("van", "=1+1", "<b>a & b</b>", 'a "b", c;', "é 🚐", "")
 DIALOGS = ("Export", "File Information", "Sweep a Parameter", "Batch", "Go to Pixel", "Bands in Use")
 
 
@@ -122,7 +128,7 @@ class Monkey:
             self.analyst.document.select(self.random.randrange(len(regions)))
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("ABUSE_SEEDS", 4))))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_random_actions_leave_no_exception_stale_result_or_thread(launch, answers, tmp_path, seed):
     analyst = launch()
     monkey, answers.file = Monkey(analyst, tmp_path, seed), tmp_path / "work.hsiproj"
@@ -150,6 +156,135 @@ def test_random_actions_leave_no_exception_stale_result_or_thread(launch, answer
         assert len(runner.lister.detections) == len(fresh.detections)
     monkey.export()
     assert analyst.window.close() and not list(tmp_path.glob("out/.writing*"))
+
+
+class CampaignMonkey(Monkey):
+    """Reviews overlapping scenes. Its `edits` may change findings, and its other `moves` must not."""
+
+    def __init__(self, analyst, folder, seed):
+        super().__init__(analyst, folder, seed)
+        self.workspace = analyst.workspace
+        self.editor = self.window.review.editor
+        self.edits = [self.judge] * 5 + [self.write, self.reshape] * 2 + [self.add]
+        self.moves = [self.look] * 5 + [self.rest, self.analyst.settle, self.run] * 2
+        self.moves += [self.slide, self.detector, self.search, self.mask, self.mend, self.save, self.reopen]
+
+    def findings(self):
+        scenes = self.analyst.document.findings
+        return {(key, review.id): review for key, reviews in scenes.items() for review in reviews}
+
+    def selected(self):
+        """The identities of the selected findings, and of their sightings in other scenes."""
+        reviewer = self.analyst.reviewer
+        queue = reviewer.queue
+        items = {*reviewer.lineup.selected, reviewer.lineup.hand} - {None}
+        for item in list(items):
+            row, col = (int(queue.items[axis][item]) for axis in ("row", "col"))
+            items |= {queue.find(*seen) for seen in reviewer.campaign.sightings(queue.key(item), row, col)}
+        return {queue.findings[item].id for item in items & queue.findings.keys()}
+
+    def judge(self):
+        self.analyst.press(self.random.choice([*"GGGBBBLUJ", "Shift+Del"]))
+
+    def write(self):
+        self.random.choice([self.editor.write_note, self.editor.classify])(self.random.choice(TEXTS))
+
+    def reshape(self):
+        if chosen := self.analyst.reviewer.chosen:
+            top, left = chosen.row, chosen.col
+            if self.random.random() < 0.5:
+                self.editor.split([(top - 9, left + 1), (top + 9, left + 1)])
+            else:
+                self.editor.redraw(Pixels.of(np.ones((3, 4), bool)).moved(top - 1, left - 1))
+
+    def add(self):
+        row, col = (self.random.randrange(side) for side in self.analyst.document.cube.shape[:2])
+        if self.analyst.reviewer.item_at(row, col) is None:
+            self.editor.add(row, col)
+
+    def look(self):
+        keys = ["Down", "Down", "Up", "M", "T", "Ctrl+PgDown", "Ctrl+PgUp", "Ctrl+Shift+A", "Ctrl+Shift+A"]
+        self.analyst.press(self.random.choice(keys))
+        if self.random.random() < 0.3:
+            self.analyst.reviewer.step(1, extend=True)
+
+    def run(self):
+        self.analyst.press(self.random.choice(["Ctrl+R", "Ctrl+Shift+R"]))
+
+    def detector(self):
+        self.analyst.document.choose_detector(self.random.choice(["rx", "auto", "local-rx"]))
+
+    def search(self):
+        actions = self.window.commands.actions
+        actions["End Search" if actions["End Search"].isEnabled() else "Find More Like This"].trigger()
+
+    def mask(self):
+        if self.random.random() < 0.5:
+            self.analyst.document.edit("Set mask", mask=self.random.choice([None, "B3 > 1.1 * median(B3)"]))
+        else:
+            area = Pixels.of(np.ones((20, 20), bool)).moved(*self.random.sample(range(30), 2))
+            self.analyst.document.add_region(area, self.random.choice(["ignore", "search", "exclude"]))
+
+    def save(self):
+        self.analyst.press("Ctrl+S")
+
+    def reopen(self):
+        self.save()
+        self.analyst.open(self.workspace.autosave.path)
+
+    def undo_and_redo(self):
+        history = self.analyst.document.history
+        index = history.index()
+        history.setIndex(self.random.randint(0, index))
+        history.setIndex(index)
+
+    def play(self):
+        move = self.random.choice([*self.edits, *self.moves, self.undo_and_redo])
+        before = self.findings()
+        may_change = self.selected() if move in self.edits else set()
+        move()
+        after = self.findings()
+        changed = {name for (key, name), review in before.items() if after.get((key, name)) != review}
+        print(move.__name__)  # shown when the test fails
+        assert changed <= may_change
+
+
+def exported(folder):
+    with (folder / "detections.csv").open(newline="", encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    return Counter((row["scene"], int(row["row"]), int(row["col"]), row["verdict"]) for row in rows)
+
+
+def in_gallery(reviewer):
+    """The listed objects and the findings of all scenes, as `exported` gives them."""
+    reviewer.arrange(scene=None, showing="listed")
+    queue = reviewer.queue
+    verdicts = {item: review.verdict for item, review in queue.findings.items()}
+    places = queue.items[["row", "col"]].tolist()
+    shown = reviewer.lineup.shown.tolist()
+    return Counter((queue.scenes[queue.key(i)].name, *places[i], verdicts.get(i, "")) for i in shown)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_actions_on_a_campaign_lose_no_finding(launch, tmp_path, seed):
+    (lines := tmp_path / "lines").mkdir()
+    flight(lines, "north", 0, [(45, 10), (10, 30), (44, 50)], [(20, 20)])
+    flight(lines, "south", 40, [(45, 10), (80, 20)], [(60, 40)])
+    hsiviewer.run_batch([lines], hsiviewer.Recipe().changed(detector="rx"), tmp_path / "batch", kinds=["csv"])
+    analyst = launch()
+    analyst.open(project := tmp_path / "batch/campaign.hsiproj")
+    monkey = CampaignMonkey(analyst, tmp_path, seed)
+    for _ in range(60):
+        monkey.play()
+    analyst.settle()
+    analyst.workspace.scene_runs.start()
+    analyst.settle()
+    monkey.save()
+    analyst.settle()
+    saved = hsiviewer.Project.load(project)
+    assert {(each.id, one.id): one for each in saved.scenes for one in each.reviews} == monkey.findings()
+    hsiviewer.export_project(project, tmp_path / "out", kinds=["csv", "gpkg", "kml", "report"])
+    assert exported(tmp_path / "out") == in_gallery(analyst.reviewer)
 
 
 HOSTILE = {
@@ -210,9 +345,11 @@ def test_a_read_only_folder_is_named_and_the_work_stays_safe(analyst, answers, r
     analyst.press("R")
     analyst.drag((2, 3), (35, 70))
     analyst.run()
-    analyst.export(read_only)
-    assert f"Cannot write to {read_only}" in analyst.window.banner.text()
-    analyst.window.banner.say("")
+    analyst.press("Ctrl+E")
+    analyst.dialog.folder.box.setText(str(read_only))
+    analyst.click(analyst.dialog.start)
+    assert f"Cannot write to {read_only}" in analyst.dialog.notice.text()
+    analyst.dialog.reject()
     answers.file, answers.reply = read_only / "work.hsiproj", QMessageBox.StandardButton.Save
     assert not analyst.window.close() and "Permission denied" in analyst.window.banner.text()
     analyst.qtbot.waitUntil(lambda: any(tmp_path.glob("memory/*.hsiproj")))
@@ -246,6 +383,12 @@ def test_ctrl_c_during_a_run_closes_the_window_and_keeps_the_work(scene, tmp_pat
     assert hsiviewer.Project.load(kept).recipe.method.detector.name == "skad"
 
 
+def lasting_objects(window):
+    """Qt's animations come and go, and a label makes its text engine once, when it first needs it."""
+    inside_labels = {part for label in window.findChildren(QLabel) for part in label.findChildren(QObject)}
+    return {*window.findChildren(QObject)} - inside_labels - {*window.findChildren(QAbstractAnimation)}
+
+
 def test_closed_cubes_are_released(launch, tmp_path):
     analyst, cubes, widgets = launch(), [], []
     for index in range(50):
@@ -254,6 +397,7 @@ def test_closed_cubes_are_released(launch, tmp_path):
         analyst.run()
         analyst.press("Down")
         analyst.settle()
-        widgets.append(len(analyst.window.findChildren(QObject)))
+        widgets.append(len(lasting_objects(analyst.window)))
     gc.collect()
-    assert [cube() is not None for cube in cubes] == [False] * 49 + [True] and widgets[-1] <= widgets[5]
+    assert [cube() is not None for cube in cubes] == [False] * 49 + [True]
+    assert widgets[-1] <= widgets[5]

@@ -52,8 +52,17 @@ class FindingEditor:
             )
             if verdict:
                 self._reviewer.take(lineup.following())
-            if learn and not self._workspace.runner.live.on:
-                self._workspace.runner.run()
+            if learn:
+                self._refit()
+
+    def _refit(self) -> None:
+        """In a campaign, the next chip may lie in another scene, and stepping there ends a live run."""
+        runner = self._workspace.runner
+        scene_runs = self._workspace.scene_runs
+        if self._workspace.campaign.is_campaign:
+            scene_runs.start({self._document.scene, *scene_runs.waiting})
+        elif not runner.live.on or runner.result is None:
+            runner.run()
 
     def write_note(self, note: str) -> None:
         with self._refusals():

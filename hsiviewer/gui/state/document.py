@@ -22,6 +22,7 @@ from hsiviewer.imaging.region import COLOURS, ROLES, Region, Role
 from hsiviewer.imaging.shapes import Pixels, Shape
 
 WATER_BANDS = ((1340, 1445), (1790, 1955))  # nm
+REJECTED = "Rejected"  # the region that Reject and Refit keeps
 ROLE_COLOURS = {
     "target": "#ff7043",
     "search": "#ffd166",
@@ -90,6 +91,7 @@ class Document(QObject):
     changed = pyqtSignal()  # the recipe
     reviews_changed = pyqtSignal()  # the findings of any scene
     review_undone = pyqtSignal(str, Review)  # a scene, and a finding there that an undo has changed
+    rejection_withdrawn = pyqtSignal(str, Review)  # a scene that is not open, and its finding as it was
     truth_changed = pyqtSignal()
     selection_changed = pyqtSignal()
 
@@ -251,6 +253,18 @@ class Document(QObject):
         self.findings.update(findings)
         self.reviews_changed.emit()
 
+    def link(self, source: str, target: str, copy: Review) -> None:
+        """Makes the steps that edited a finding in `source` apply to its new copy in `target` too."""
+        place = {name: getattr(copy, name) for name in ("row", "col", "footprint")}
+        for index in range(self.history.count()):
+            step = self.history.command(index)
+            edit = step and (step.child(0) or step)
+            if isinstance(edit, _FindingsEdit) and (source, copy.id) in edit.after:
+                edit.before, edit.after = (
+                    {**side, (target, copy.id): (review := side[source, copy.id]) and review.changed(**place)}
+                    for side in (edit.before, edit.after)
+                )
+
     def revise(self, text: str, revision: Revision, learn: bool = False, typed: bool = False) -> None:
         """Adds, changes and removes findings, as one step that can be undone.
 
@@ -268,9 +282,9 @@ class Document(QObject):
                 and (old := before[key])
                 and not (review and review.verdict == "rejected")
             ):
-                regions = _with_learnt(regions, old, learn=False)
+                regions = with_learnt(regions, old, learn=False)
             if key[0] == self.scene and review and learn:
-                regions = _with_learnt(regions, review, learn=True)
+                regions = with_learnt(regions, review, learn=True)
         edit = _FindingsEdit(text, self._put, before, revision, typed)
         if regions != self.regions:
             self.history.beginMacro(text)
@@ -286,11 +300,24 @@ class Document(QObject):
             return
         for scene in {scene for scene, _ in revision}:
             changes = {name: review for (where, name), review in revision.items() if where == scene}
+            if undone or scene != self.scene:
+                self._withdraw_rejections(scene, changes)
             kept = [changes.pop(review.id, review) for review in self.findings.get(scene, ())]
             self.findings[scene] = tuple(filter(None, [*kept, *changes.values()]))
         self.reviews_changed.emit()
         for key in list(undone)[:1]:
             self.review_undone.emit(key[0], revision[key] or undone[key])
+
+    def _withdraw_rejections(self, scene: str, changes: Mapping[str, Review | None]) -> None:
+        """Takes findings out of the background when no edit of the regions goes with their change."""
+        for old in self.findings.get(scene, ()):
+            new = changes.get(old.id, old)
+            if old.verdict != "rejected" or (new and new.verdict == "rejected"):
+                continue
+            if scene == self.scene:
+                self.set(regions=with_learnt(self.regions, old, learn=False))
+            else:
+                self.rejection_withdrawn.emit(scene, old)
 
     def use_truth(self, truth: Truth) -> None:
         self.truth = truth
@@ -336,10 +363,11 @@ class Document(QObject):
         )
 
 
-def _with_learnt(regions: tuple[Region, ...], review: Review, learn: bool) -> tuple[Region, ...]:
+def with_learnt(regions: tuple[Region, ...], review: Review, learn: bool) -> tuple[Region, ...]:
     """Returns the regions with this finding's place added to the learnt one, or taken out of it."""
-    index = next((i for i, region in enumerate(regions) if region.role == "learnt"), len(regions))
-    fresh = Region(name="Rejected", colour=ROLE_COLOURS["learnt"], role="learnt", shapes=())
+    kinds = [(region.role, region.name) for region in regions]  # the analyst's own regions are left alone
+    index = [*kinds, ("learnt", REJECTED)].index(("learnt", REJECTED))
+    fresh = Region(name=REJECTED, colour=ROLE_COLOURS["learnt"], role="learnt", shapes=())
     region = (*regions, fresh)[index]
     shapes = [
         shape

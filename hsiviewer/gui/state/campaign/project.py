@@ -13,8 +13,9 @@ from hsiviewer.analysis.project.scoring import recipe_on
 from hsiviewer.analysis.project.unavailable import UnavailableDetector
 from hsiviewer.analysis.recipe.method import Method
 from hsiviewer.analysis.recipe.recipe import Recipe
+from hsiviewer.analysis.review.review import Review
 from hsiviewer.gui.state.display import Display
-from hsiviewer.gui.state.document import Document
+from hsiviewer.gui.state.document import Document, with_learnt
 from hsiviewer.gui.state.history import History
 from hsiviewer.gui.state.reviewer import Reviewer
 from hsiviewer.imaging.cube import Cube
@@ -35,6 +36,7 @@ class OpenProject(QObject):
         self._method = Method()  # the project's, when the scene on show was opened
         self._adapted = Method()  # what the document was given for it
         self._is_changing = False  # while true, the document is between two scenes
+        document.rejection_withdrawn.connect(self._unlearn)
 
     @property
     def scenes(self) -> tuple[ProjectScene, ...]:
@@ -58,8 +60,9 @@ class OpenProject(QObject):
 
     def _shared_method(self) -> Method:
         """What had to change for one scene to be shown does not change the method of the others."""
-        method = self._document.recipe.method
-        method = self._method if method == self._adapted else method
+        shown = self._document.recipe.method
+        adapted = {name for name, value in self._adapted if value == getattr(shown, name)}
+        method = shown.model_copy(update={name: getattr(self._method, name) for name in adapted})
         if len(self.scenes) > 1 and method.bands and method.bands.among is None and self._document.cube:
             return method.changed(bands=method.bands.chosen_on(self._document.cube))
         return method
@@ -74,6 +77,13 @@ class OpenProject(QObject):
             work["view"] = self._display.saved_view()
         is_same = all(getattr(scene, name) is value for name, value in work.items())
         return scene if is_same else scene.model_copy(update=work)
+
+    def _unlearn(self, key: str, review: Review) -> None:
+        """Takes a finding out of the background of a scene that is not on show."""
+        for scene in self.scenes:
+            regions = scene.setup.regions
+            if scene.id == key and (kept := with_learnt(regions, review, learn=False)) != regions:
+                self.add([scene.changed(setup=scene.setup.changed(regions=kept))])
 
     def open(self, project: Project, cube: Cube) -> None:
         """Starts afresh with this project. `cube` is that of its current scene."""

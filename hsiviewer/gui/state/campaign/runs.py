@@ -92,6 +92,8 @@ class SceneRuns(QObject):
                     outcome = scene.changed(problem=cause_of(error))
                 post(partial(self._finish, outcome))
 
+        if self._document.scene in wanted and self._runner.stale and not self._runner.live.on:
+            self._runner.run()  # the gallery shows this scene's result in place of its stored candidates
         self._waiting = [scene.id for scene, _ in runs]
         self.running.start(run_all, lambda _: None, self.failed.emit)
 
