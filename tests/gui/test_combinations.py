@@ -112,3 +112,11 @@ def test_running_all_scenes_replaces_an_earlier_result_in_the_gallery(reviewing)
     reviewing.document.choose_detector("local-rx")
     reviewing.menu("Run All Scenes")
     assert reviewing.reviewer.result.method.detector.name == "local-rx"
+
+
+def test_a_shared_object_stays_one_chip_whichever_scene_is_scored(reviewing):
+    for _ in range(2):
+        reviewing.run()
+        reviewing.reviewer.arrange(scene=None, showing="listed")
+        assert len(reviewing.reviewer.lineup.shown) == 3
+        step(reviewing)

@@ -212,9 +212,7 @@ class Reviewer(QObject):
         findings = dict(self._document.findings)
         scenes = dict(self.campaign.scenes)
         scenes |= {key: QueuedScene("", no_candidates()) for key in (key, *findings) if key not in scenes}
-        repeats = {
-            name: marked for name, marked in self.campaign.repeats.items() if name != key or not result
-        }
+        marked = self.campaign.repeats
         fresh = result is not None and not (self._describer and self._describer.scores is result.scores)
         if result and fresh:
             self._describer = Describer(result)
@@ -223,6 +221,12 @@ class Reviewer(QObject):
 
         def queue_with(live: Candidates | None) -> ReviewQueue:
             own = {} if live is None else {key: QueuedScene(scenes[key].name, live)}
+            # The links between scenes hold for a result once its own candidates have been stored.
+            is_linked = live is None or all(
+                np.array_equal(live.columns[axis], scenes[key].candidates.columns[axis])
+                for axis in ("row", "col")
+            )
+            repeats = {name: marks for name, marks in marked.items() if name != key or is_linked}
             queue = ReviewQueue(scenes | own, repeats)
             queue.follow(findings)
             return queue
