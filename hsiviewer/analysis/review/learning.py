@@ -17,6 +17,7 @@ WEIGHT = 5.0  # of the predicted verdict, against the logarithm of the score
 MOST_EXAMPLES = 150  # the latest of each verdict, which bounds the cost of one more
 SAME_MATERIAL = 0.7  # the least cosine between the descriptors of a group's first member and another
 GROUP_RANGE = np.log(3)  # how much weaker than the first a member may be; the faintest resemble anything
+SUNK_SCALE = 0.02
 SIGNS = {"confirmed": 1.0, "rejected": -1.0}
 
 Example = tuple[Array, float]  # a descriptor, and the sign of the verdict on it
@@ -56,6 +57,14 @@ class Learner:
 
 def _kernel(first: Array, second: Array) -> Array:
     return np.asarray(np.exp((first @ second.T - 1) / KERNEL_WIDTH))
+
+
+def floored(priority: Array, listed: Array) -> Array:
+    """Returns the priorities with no listed object sunk far under the threshold's, which is 0.
+
+    Otherwise the last listed objects would wait behind hundreds of faint candidates. They keep their order.
+    """
+    return np.where(listed & (priority < 0), priority * SUNK_SCALE, priority)
 
 
 def descriptor_of(candidates: Candidates, review: Review, host: int) -> Array | None:
@@ -108,6 +117,7 @@ def next_to_review(result: Result, reviews: Sequence[Review] = ()) -> Detection 
     }
     priority = candidates.strength.copy()
     priority[: len(candidates.descriptors)] += Learner(candidates.descriptors).bonus(examples)
+    priority = floored(priority, np.arange(len(priority)) < candidates.listed)
     priority[covered] = -np.inf
     best = priority.argmax()
     return Detection(**{name: values.item(best) for name, values in candidates.columns.items()})

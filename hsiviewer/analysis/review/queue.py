@@ -9,7 +9,7 @@ import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.analysis.review.candidates import Candidates
-from hsiviewer.analysis.review.learning import SIGNS, Example, Learner, descriptor_of, materials
+from hsiviewer.analysis.review.learning import SIGNS, Example, Learner, descriptor_of, floored, materials
 from hsiviewer.analysis.review.outlines import holds, size_of
 from hsiviewer.analysis.review.review import Review
 from hsiviewer.imaging.shapes import Pixels
@@ -105,7 +105,7 @@ class ReviewQueue:
         priority: Array = self.items["strength"].copy()
         for sensor in self._sensors.values():
             priority[sensor.items] += sensor.bonus
-        return priority
+        return floored(priority, self.items["listed"])
 
     def groups(self) -> Array:
         """Returns, for each item, the strongest item of its material."""

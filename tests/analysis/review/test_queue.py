@@ -47,6 +47,14 @@ def test_a_verdict_moves_only_the_open_items_after_the_one_in_hand():
     assert lineup.following() == 5
 
 
+def test_a_listed_object_like_a_rejected_one_stays_ahead_of_faint_candidates():
+    candidates = stored([0, 0, 1, 2], listed=2)
+    candidates.strength[2:] = -0.5
+    queue = queue_of(a=candidates)
+    queue.follow({"a": (finding(candidates, 0, "rejected"),)})
+    assert Lineup(queue, Arrangement()).next_open() == 1
+
+
 def test_with_learning_off_the_order_stays_by_rank():
     candidates = stored([0, 1, 1, 0])
     queue = queue_of(a=candidates)
