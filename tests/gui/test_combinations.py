@@ -120,3 +120,11 @@ def test_a_shared_object_stays_one_chip_whichever_scene_is_scored(reviewing):
         reviewing.reviewer.arrange(scene=None, showing="listed")
         assert len(reviewing.reviewer.lineup.shown) == 3
         step(reviewing)
+
+
+def test_a_note_that_was_typed_and_erased_can_be_undone(reviewing):
+    take(reviewing, NORTH_ONLY)
+    for text in ("v", ""):
+        reviewing.window.review.editor.write_note(text)
+    reviewing.press("Ctrl+Z")
+    assert verdicts(reviewing) == [[], []]

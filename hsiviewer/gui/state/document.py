@@ -305,7 +305,7 @@ class Document(QObject):
             kept = [changes.pop(review.id, review) for review in self.findings.get(scene, ())]
             self.findings[scene] = tuple(filter(None, [*kept, *changes.values()]))
         self.reviews_changed.emit()
-        for key in list(undone)[:1]:
+        for key in [key for key in undone if revision[key] or undone[key]][:1]:
             self.review_undone.emit(key[0], revision[key] or undone[key])
 
     def _withdraw_rejections(self, scene: str, changes: Mapping[str, Review | None]) -> None:
