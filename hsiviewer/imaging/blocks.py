@@ -1,6 +1,7 @@
 """Cutting a scene into the rectangles in which it is read."""
 
 import math
+from collections.abc import Sequence
 from typing import TypeVar, cast
 
 import numpy as np
@@ -59,6 +60,14 @@ def placed(part: Window, window: Window) -> Window:
 def tightened(window: Window, wanted: Array) -> Window:
     """Returns the least rectangle around the wanted pixels of a window."""
     return placed(bounds(wanted[window]), window)
+
+
+def enclosing(windows: Sequence[Window]) -> Window:
+    down, across = (
+        slice(min(span.start for span in axis), max(span.stop for span in axis))
+        for axis in zip(*windows, strict=True)
+    )
+    return down, across
 
 
 def whole(shape: tuple[int, ...]) -> Window:

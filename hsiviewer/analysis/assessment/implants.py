@@ -69,7 +69,7 @@ def implant(
     def try_site(pixel: int) -> list[float]:
         row, col = divmod(pixel, cube.shape[1])
         window: Window = slice(row, row + 1), slice(col, col + 1)
-        block = engine.block_for(model, window, engine.valid, work)
+        block = engine.blocks(model, window, engine.valid, work)(window)
         ground = engine.spectra(np.array([pixel]))
         block = replace(block, values=block.values.astype(np.result_type(block.values.dtype, np.float32)))
         mixtures = np.where(np.isnan(target), ground, ground + shares[:, None] * (target - ground))

@@ -11,10 +11,12 @@ import numpy as np
 from hsiviewer.algorithms.arrays import Array, spans
 from hsiviewer.algorithms.detectors.base import BLOCK_PIXELS, Block, Model
 from hsiviewer.algorithms.statistics import DeflatedMoments, Moments
+from hsiviewer.analysis.detection.reduction import ReducedScene
 from hsiviewer.analysis.sensor.corrections import Corrections
 from hsiviewer.imaging.blocks import (
     Window,
     bounds,
+    enclosing,
     extent,
     grown,
     overlap,
@@ -146,26 +148,38 @@ class Engine:
     def _stream(
         self, model: Model, windows: list[Window], wanted: Array, work: Work
     ) -> Iterator[tuple[Window, Array]]:
-        def score(window: Window) -> tuple[Window, Array]:
-            return window, _narrowed(model.score(self.block_for(model, window, wanted, work)))
+        windows = [window for window in windows if wanted[window].any()]
+        if not windows:
+            return iter(())
+        block_at = self.blocks(model, enclosing(windows), wanted, work)
+        return work.stream(lambda window: (window, _narrowed(model.score(block_at(window)))), windows)
 
-        return work.stream(score, [window for window in windows if wanted[window].any()])
+    def blocks(self, model: Model, area: Window, wanted: Array, work: Work) -> Callable[[Window], Block]:
+        """Returns what gives the model its block for any window inside the area."""
+        reduce = model.reduce
+        if reduce is None:
+            return lambda window: self._block(window, model.halo, wanted)
 
-    def block_for(self, model: Model, window: Window, wanted: Array, work: Work) -> Block:
-        if model.reduce is None:
-            return self._block(window, model.halo, wanted)
-        outer = grown(window, model.halo, self.valid.shape)
-        # A boat on masked water must still stand out from that water, so such a model is shown it.
-        around = False if self.left_out is None else self.left_out[outer]
-        seen = self.valid[outer] | around
-        parts = []
-        for strip in _cut(strips, outer, BLOCK_PIXELS):
+        def around(window: Window) -> Array:
+            """A boat on masked water must still stand out from that water, so the model is shown it."""
+            return np.zeros(extent(window), bool) if self.left_out is None else self.left_out[window]
+
+        def features(cell: Window) -> Array:
             work.check()
-            spectra = self.read(strip)
-            spectra[~seen[within(strip, outer)]] = 0
-            parts.append(model.reduce(spectra.reshape(-1, len(self.bands))))
-        values = np.concatenate(parts).reshape(*extent(outer), -1)
-        return Block(values, seen, self.usable[outer] | around, within(window, outer), wanted[window])
+            spectra = self.read(cell)
+            if not self.valid[cell].all():
+                spectra[~(self.valid[cell] | around(cell))] = 0
+            return reduce(spectra.reshape(-1, len(self.bands)))
+
+        scene = ReducedScene(grown(area, model.halo, self.valid.shape), features)
+
+        def block(window: Window) -> Block:
+            outer = grown(window, model.halo, self.valid.shape)
+            seen = self.valid[outer] | around(outer)
+            usable = self.usable[outer] | around(outer)
+            return Block(scene[outer], seen, usable, within(window, outer), wanted[window])
+
+        return block
 
     def _score_loose(self, model: Model, pixels: Array) -> Array:
         """For models that look at one pixel at a time, any pixels can stand in a row."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import QObject
 from PyQt6.QtGui import QActionGroup
@@ -19,16 +18,14 @@ from hsiviewer.gui.dialogs.subset import SubsetDialog
 from hsiviewer.gui.dialogs.typed import ask_for_bands, ask_for_pixel, ask_for_position, ask_for_rectangle
 from hsiviewer.gui.shell.theme import THEMES, apply_theme
 from hsiviewer.gui.shell.toolbar import TOOLS
+from hsiviewer.gui.shell.workbench import Workbench
 from hsiviewer.gui.widgets.controls import copy_picture
-
-if TYPE_CHECKING:
-    from hsiviewer.gui.shell.window import MainWindow
 
 PANS = {"Up": (-0.25, 0), "Down": (0.25, 0), "Left": (0, -0.25), "Right": (0, 0.25)}
 
 
 class Menus(QObject):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: Workbench) -> None:
         super().__init__(window)
         workspace = self._workspace = window.workspace
         self._window, self._choosers, self._commands, self._add = (
