@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from hsiviewer import Recipe, run_batch
+from hsiviewer import Recipe, Review, run_batch
 from hsiviewer.imaging.shapes import Pixels
 from tests.analysis.project.flights import flight
 from tests.scenes import blend, listed, plant, write_envi
@@ -128,3 +128,13 @@ def test_a_note_that_was_typed_and_erased_can_be_undone(reviewing):
         reviewing.window.review.editor.write_note(text)
     reviewing.press("Ctrl+Z")
     assert verdicts(reviewing) == [[], []]
+
+
+def test_a_finding_that_reaches_over_a_shared_object_stays_in_the_gallery(reviewing):
+    queue = reviewing.reviewer.queue
+    repeat = int(np.flatnonzero(queue.items["repeat"] & queue.items["listed"])[0])
+    row, col = (int(queue.items[axis][repeat]) for axis in ("row", "col"))
+    outline = Pixels.of(np.ones((1, 9), bool)).moved(row, col)
+    long = Review(row=row, col=col + 8, verdict="confirmed", footprint=outline)
+    reviewing.document.set_findings({queue.key(repeat): (long,)})
+    assert repeat in reviewing.reviewer.lineup.shown

@@ -218,6 +218,8 @@ class ReviewQueue:
         record["sign"] = SIGNS.get(review.verdict, 0)
         record["listed"] = 0 <= host < candidates.listed
         record["found"] = True
+        if record["repeat"]:  # other scenes share only a finding whose peak lies on the linked candidate
+            record["repeat"] = holds(candidates.outline(host), review.row, review.col)
         sensor = self._sensors.get(candidates.sensor)
         if sensor and review.verdict and (descriptor := descriptor_of(candidates, review, host)) is not None:
             sensor.examples[key, review.row, review.col] = descriptor, SIGNS[review.verdict]
