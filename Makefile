@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/ready
 UV := $(BIN)/uv
 
-.PHONY: run test test-windows test-lowest check-wheels lint install-check benchmark accuracy screenshots pin
+.PHONY: run test test-windows test-lowest check-wheels lint install-check benchmark benchmark-quick accuracy screenshots pin
 
 run: $(READY)
 	@sh scripts/system-packages.sh qt
@@ -44,6 +44,9 @@ install-check: $(READY)
 
 benchmark: $(READY)
 	$(BIN)/python -m benchmarks $(OPTIONS)
+
+benchmark-quick: $(READY)
+	$(BIN)/python -m benchmarks peers api command window --sizes small medium --layouts bil
 
 accuracy: $(READY)
 	$(BIN)/python -m benchmarks.accuracy $(SCENES)

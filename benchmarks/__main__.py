@@ -20,7 +20,8 @@ class Stopwatch:
     """One column of the table."""
 
     def __init__(self, only):
-        self.cells, self.wants = {}, re.compile(only).fullmatch
+        self.cells = {}
+        self.wants = re.compile(only).fullmatch
 
     def __call__(self, feature, job, needed=False, stall=lambda: None):
         """A job that later ones need is run even if its time is not wanted."""
@@ -62,9 +63,11 @@ def main():
     with tempfile.TemporaryDirectory() as temporary:
         (folder := (options.folder or Path(temporary)).absolute()).mkdir(parents=True, exist_ok=True)
         for size, way in product(options.sizes, (way for way in WAYS if way in options.parts)):
-            through, columns = getattr(import_module(f"benchmarks.{way}"), f"through_{way}"), {}
+            through = getattr(import_module(f"benchmarks.{way}"), f"through_{way}")
+            columns = {}
             for layout in options.layouts:
-                file, timed = cube_file(folder, size, layout), Stopwatch(options.only)
+                file = cube_file(folder, size, layout)
+                timed = Stopwatch(options.only)
                 with file.open("rb") as cached:  # so that the disk's speed stays out of it
                     while cached.read(1 << 24):
                         pass

@@ -13,7 +13,8 @@ def command(*arguments):
 
 
 def through_command(file, scratch, timed):
-    cube, detect = hsiviewer.open_cube(file), ("detect", file, "--out", scratch / "out")
+    cube = hsiviewer.open_cube(file)
+    detect = ("detect", file, "--out", scratch / "out")
     timed("launch", command("--help"))
     timed("open", command("info", file))
     for name, kind in hsiviewer.DETECTORS.items():
@@ -26,3 +27,6 @@ def through_command(file, scratch, timed):
     for name, kind in hsiviewer.EXPORTS.items():
         if kind.applies(cube):  # after a run of rx
             timed(f"export {name}", command(*detect, "--detector", "rx", "--export", name))
+    timed("batch", command("batch", file, "--out", scratch / "batch"), needed=timed.wants("export project"))
+    timed("export project", command("export", scratch / "batch/campaign.hsiproj", "--out", scratch / "all"))
+    timed("subset", command("subset", file, "--area", "0:100,:", "--out", scratch / "part.img"))

@@ -14,7 +14,8 @@ STRIP = 256  # rows, which is also the height of the GeoTIFF's tiles
 
 def strips(shape):
     """float32, with a target every 37 rows."""
-    ground, random = blend(min(STRIP, shape[0]), *shape[1:], dtype="float32"), np.random.default_rng(1)
+    ground = blend(min(STRIP, shape[0]), *shape[1:], dtype="float32")
+    random = np.random.default_rng(1)
     for top in range(0, shape[0], STRIP):
         rows = min(STRIP, shape[0] - top)
         strip = np.roll(ground[:rows], top, axis=1) + random.standard_normal((rows, *shape[1:]), np.float32)

@@ -21,8 +21,12 @@ def peak_rate(side=1500):
 
 def operations(result):
     """What the products for one pixel must cost. A symmetric or triangular one counts half."""
-    bands, found, settings = SHAPE[2], result.diagnostics, result.settings
-    kept, whitening, training = found.eigenvalues_kept, 2 * bands**2, found.training_count
+    bands = SHAPE[2]
+    found = result.diagnostics
+    settings = result.settings
+    kept = found.eigenvalues_kept
+    whitening = 2 * bands**2
+    training = found.training_count
     match result.method.detector.name:
         case "auto":
             return bands**2 + 2 * bands * kept
@@ -46,12 +50,15 @@ def operations(result):
 
 
 def main():
-    cube, peak = plant(blend(*SHAPE, dtype="float32"), (9, 63)), peak_rate()
+    cube = plant(blend(*SHAPE, dtype="float32"), (9, 63))
+    peak = peak_rate()
     print(f"\n| Detector | Seconds | GFLOP/s | Share of {peak / 1e9:.0f} GFLOP/s |\n|---|---|---|---|")
     for name, kind in hsiviewer.DETECTORS.items():
         recipe = hsiviewer.Recipe().changed(
             detector=name, regions=regions(SHAPE) if kind.needs_targets else ()
         )
+        if kind.takes_spectra:
+            continue
         taken = seconds(run := partial(hsiviewer.detect, cube, recipe))
         rate = operations(run()) * SHAPE[0] * SHAPE[1] / taken
         print(f"| `{name}` | {taken:.2f} | {rate / 1e9:.0f} | {rate / peak:.0%} |", flush=True)

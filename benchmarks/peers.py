@@ -21,7 +21,8 @@ from hsiviewer.work import Work, serial_blas
 from tests.oracles import relaxed_optimum
 from tests.scenes import area, blend
 
-BANDS, SIGMA = 200, 8000.0
+BANDS = 200
+SIGMA = 8000.0
 GAMMA = 1 / (2 * SIGMA**2)
 
 
@@ -31,8 +32,14 @@ def rx():
 
 
 def auto():
-    cube = blend(512, 512, BANDS, dtype="int16")
-    return partial(detect, cube), partial(spectral.rx, cube)
+    cube = blend(1000, 1000, BANDS, dtype="int16")
+    return lambda: detect(cube).detections, partial(spectral.rx, cube)
+
+
+def ace():
+    cube = blend(700, 700, BANDS, dtype="int16")
+    target = cube[7, 7].astype(float)
+    return partial(detect, cube, "ace", spectra=target), partial(spectral.ace, cube, target)
 
 
 def local_rx():
@@ -75,7 +82,8 @@ def svdd():
 
 def svm():
     ours, training, blocks = _trained("svm", 2, C=10, target=area((400, 500), 2, slice(50)))
-    spectra, labels = np.vstack([training, blocks[0][1000:1050]]), np.arange(1050) >= 1000
+    spectra = np.vstack([training, blocks[0][1000:1050]])
+    labels = np.arange(1050) >= 1000
     return ours, lambda: list(map(SVC(gamma=GAMMA, C=10).fit(spectra, labels).decision_function, blocks))
 
 
@@ -89,17 +97,19 @@ def svdd_fit():
 def osklad_fit():
     spectra = blend(25, 40, BANDS).reshape(-1, BANDS)
     problem = Scaling.learn("whiten", spectra)(spectra), BANDS // 2, 0.02
-    ours, peer = partial(select_features, *problem, 2e-3, Work()), partial(relaxed_optimum, *problem)
+    ours = partial(select_features, *problem, 2e-3, Work())
+    peer = partial(relaxed_optimum, *problem)
     assert abs(ours().sphere.objective / peer() - 1) < 2e-3
     return ours, peer
 
 
 RACES = [  # the job, its peer, and the least ratio that will do
-    (rx, "RX, 700 × 700 pixels", "spectral.rx", 2.5),
-    (auto, "auto, 512 × 512", "spectral.rx", 0.1),
-    (local_rx, "Exact local RX, 48 × 48", "spectral.rx with a window", 25),
-    (kernel_rx, "Kernel RX, 400 × 500, N = 1,000", "KernelPCA", 3.5),
-    (svdd, "SVDD, 400 × 500, N = 5,000", "OneClassSVM", 15),
+    (rx, "RX, 700 × 700 pixels", "spectral.rx", 3.3),
+    (auto, "auto, to the finished list, 1000 × 1000", "spectral.rx", 2),
+    (ace, "ACE, 700 × 700", "spectral.ace", 7),
+    (local_rx, "Exact local RX, 48 × 48", "spectral.rx with a window", 45),
+    (kernel_rx, "Kernel RX, 400 × 500, N = 1,000", "KernelPCA", 4),
+    (svdd, "SVDD, 400 × 500, N = 5,000", "OneClassSVM", 20),
     (svm, "SVM, 400 × 500, N = 1,050", "SVC", 2),
     (svdd_fit, "SVDD fit, N = 20,000", "OneClassSVM", 2),
     (osklad_fit, "Linear OSKLAD fit, N = 1,000", "one conic solve (Clarabel)", 5),

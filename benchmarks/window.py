@@ -13,6 +13,7 @@ import hsiviewer
 from benchmarks.api import regions
 from hsiviewer.algorithms.memory import Memory
 from hsiviewer.gui.app import prepare
+from hsiviewer.gui.state.files import ExportChoices
 from tests.gui.conftest import Analyst
 from tests.gui.plain_bot import PlainBot
 
@@ -42,7 +43,8 @@ class Stalls:
         self.reset()
 
     def reset(self):
-        self.last, self.longest = time.perf_counter(), 0
+        self.last = time.perf_counter()
+        self.longest = 0
 
     def _tick(self):
         now = time.perf_counter()
@@ -74,14 +76,13 @@ def through_window(file, scratch, timed):
     qInstallMessageHandler(lambda *_: None)  # the offscreen platform is chatty
     through_window.app = QApplication.instance() or QApplication([])
     collector = prepare("Dark")
-    analyst, stalls = Analyst(PlainBot(), scratch), Stalls()
+    analyst = Analyst(PlainBot(), scratch)
+    stalls = Stalls()
     analyst.window.resize(1920, 1050)
-    workspace, document, runner, queues = (
-        analyst.workspace,
-        analyst.document,
-        analyst.runner,
-        analyst.workspace.queues,
-    )
+    workspace = analyst.workspace
+    document = analyst.document
+    runner = analyst.runner
+    queues = analyst.workspace.queues
     PlainBot.wait(1500)  # as long as choosing a file would take
 
     def idle():
@@ -103,7 +104,8 @@ def through_window(file, scratch, timed):
         runner._memory = Memory()  # or one detector would gain from the work of another
         runner.run()
 
-    previews, drawing = [], analyst.display.drawing
+    previews = []
+    drawing = analyst.display.drawing
     workspace.previewed.connect(previews.append)
     timed(
         "first picture",
@@ -117,8 +119,10 @@ def through_window(file, scratch, timed):
     drawn = regions(document.cube.shape)
     step("composite", partial(analyst.display.set_composite, bands=(30, 60, 90)))
     step("stretch", partial(analyst.display.set_composite, stretch="equalized"))
+    step("mnf", partial(analyst.display.set_composite, bands=(), transform="mnf"))
     step("spectrum", partial(analyst.display.probe, 50, 60))
     step("region mask", partial(document.set, regions=drawn))
+    step("first objects", partial(run, "auto"), lambda: runner.lister.candidates is not None)
     for name, kind in hsiviewer.DETECTORS.items():
         step(name, partial(run, name, drawn if kind.needs_targets else ()))
     for (name, parameter), factors in TUNED.items():
@@ -126,12 +130,24 @@ def through_window(file, scratch, timed):
             _tune(analyst, partial(run, name), parameter, factors, idle, partial(timed.record, label), stalls)
     step("rx", partial(run, "rx"), needed=True)
     step("pan and zoom in a run", partial(_roam, analyst, partial(run, "kernel-mean")))
-    step("threshold", partial(document.set, rate=2e-3), lambda: True)
-    step("grouping", partial(document.set, rate=3e-3))
+    step("threshold", partial(document.set, sensitivity=60), lambda: True)
+    step("grouping", partial(document.set, sensitivity=70))
     step("why", partial(analyst.reviewer.step, 1))
+    step("verdict", partial(analyst.press, "G"), lambda: True)
+    step("add an object", partial(analyst.window.review.editor.add, 30, 30))
+    step("grow", lambda: (analyst.press("W"), analyst.click((50, 50)), analyst.press("V")))
+    document.set(regions=())
+    if document.cube.wavelengths is not None:
+        step("band math", partial(workspace.masking.try_out, "(R860 - R650) / (R860 + R650) > 0.1"))
+        workspace.masking.clear()
+    step("find more", partial(workspace.searcher.like_pixel, 9, 63), needed=timed.wants("second search"))
+    shown = []
+    runner.overlay_changed.connect(lambda: shown.append(True))
+    step("second search", lambda: (workspace.searcher.like_pixel(46, 22), shown.clear()), lambda: shown)
     for name, kind in hsiviewer.EXPORTS.items():
         if kind.applies(document.cube):
-            step(f"export {name}", partial(workspace.files.export, scratch / name, [name], legend=False))
+            choices = ExportChoices(scratch / name, [name], "all", legend=False, force=False)
+            step(f"export {name}", partial(workspace.files.export, choices))
     step("rx", partial(run, "rx"), needed=True)
     step("project save", partial(workspace.save, scratch / "work.hsiproj"), needed=True)
     step("project load", partial(workspace.open, scratch / "work.hsiproj"))
@@ -143,7 +159,9 @@ def through_window(file, scratch, timed):
 
 def _tune(analyst, run, parameter, factors, idle, record, stalls):
     """From a change to the first new overlay: the slowest of three."""
-    runner, shown, delays = analyst.runner, [], []
+    runner = analyst.runner
+    shown = []
+    delays = []
     run()
     until(idle)
     start = runner.result.settings[parameter]

@@ -38,7 +38,7 @@ from hsiviewer.formats.writing.subsets import write_subset
 from hsiviewer.formats.writing.tables import write_spectra
 from hsiviewer.gui.script import view
 from hsiviewer.imaging.cube import Cube
-from hsiviewer.imaging.demo import DEMO_REGIONS, demo_cube
+from hsiviewer.imaging.demo.scene import DEMO_REGIONS, demo_cube
 from hsiviewer.imaging.mends import Mends
 from hsiviewer.imaging.region import Region
 from hsiviewer.imaging.shapes import Ellipse, Polygon, Rectangle, Stroke

@@ -36,7 +36,8 @@ def relaxed_optimum(x, budget, bound):
     Maximize budget·t − Σs with s ≥ 0 and a_j² ≤ z_j, where a = xᵀα and z = (x²)ᵀα − t + s.
     """
     n, m = x.shape
-    one, eye = np.ones((m, 1)), sparse.eye(m)
+    one = np.ones((m, 1))
+    eye = sparse.eye(m)
     z = sparse.hstack([(x**2).T, -one, eye])
     a = sparse.hstack([x.T, sparse.csr_matrix((m, m + 1))])
     rotated = sparse.vstack([-z, -z, -2 * a]).tocsr()[np.arange(3 * m).reshape(3, m).T.ravel()]

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 
-from hsiviewer.imaging.swath import Swath
+from hsiviewer.imaging.maps.swath import Swath
 
 
 def table(path):

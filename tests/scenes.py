@@ -8,7 +8,8 @@ ENVI_TYPES = {"u1": 1, "i2": 2, "i4": 3, "f4": 4, "f8": 5, "c8": 6, "u2": 12}
 def blend(rows=30, cols=40, bands=20, seed=0, dtype="float64"):
     """Six bumpy materials in random shares, with noise of four counts."""
     random = np.random.default_rng(seed)
-    peaks, widths = random.random((6, 3, 1)), random.uniform(0.08, 0.3, (6, 3, 1))
+    peaks = random.random((6, 3, 1))
+    widths = random.uniform(0.08, 0.3, (6, 3, 1))
     materials = 600 + 1400 * np.exp(-(((np.linspace(0, 1, bands) - peaks) / widths) ** 2)).sum(axis=1)
     cube = np.empty((rows, cols, bands), dtype)
     for line in cube:
@@ -28,7 +29,8 @@ def drifting(rows=400, cols=48, bands=16, seed=0):
     random = np.random.default_rng(seed)
     along = np.linspace(0, 1, rows)
     haze = 200 * np.column_stack([along, np.sin(5 * along)]) @ random.normal(size=(2, bands))
-    cube, truth = blend(rows, cols, bands, seed) + haze[:, None], np.zeros((rows, cols), bool)
+    cube = blend(rows, cols, bands, seed) + haze[:, None]
+    truth = np.zeros((rows, cols), bool)
     for row, col in zip(random.integers(rows, size=24), random.integers(cols, size=24), strict=True):
         cube[row, col] += haze[(row + rows // 2) % rows] - haze[row]
         truth[row, col] = True

@@ -134,7 +134,8 @@ def boundary_threshold(diagnostics: Diagnostics, rate: float) -> Threshold:
 def confidence_threshold(farthest: float, diagnostics: Diagnostics, delta: float) -> Threshold:
     """The farthest training pixel plus twice the bound on the mean's error (Seliktar, 5.6)."""
     assert diagnostics.feature_radius is not None
-    count, reach = diagnostics.training_count, diagnostics.reach
+    count = diagnostics.training_count
+    reach = diagnostics.reach
     margin = 2 * mean_error_bound(diagnostics.feature_radius, count, delta)
     if farthest + margin < reach:
         return Threshold(farthest + margin)

@@ -29,7 +29,7 @@ from hsiviewer.formats import open_cube
 from hsiviewer.formats.regions.files import read_area, read_regions
 from hsiviewer.formats.spectra.library import library_files
 from hsiviewer.imaging.cube import Cube, band_ranges
-from hsiviewer.imaging.demo import DEMO_REGIONS, demo_cube
+from hsiviewer.imaging.demo.scene import DEMO_REGIONS, demo_cube
 from hsiviewer.imaging.region import Region, Role
 
 AREA_HELP = "A region file, a mask image, or rows and columns from 0 such as 0:40,10:90. May be repeated."
@@ -135,7 +135,8 @@ def detect(
         if variable
         else open_for(recipe.setup, file)
     )
-    mending, areas = MendOptions.taken_from(options), {role: options.pop(role) for role in get_args(Role)}
+    mending = MendOptions.taken_from(options)
+    areas = {role: options.pop(role) for role in get_args(Role)}
     inputs = [*mending.files, *filter(None, [recipe_file, region_file, truth_file])]
     inputs += library_files(library_file) if library_file else []
     inputs += area_files(area for given in areas.values() for area in given)
@@ -177,7 +178,8 @@ def detect(
             force=force,
             work=work.part(0.9, 1),
         )
-    notes, figures = result.cube.notes + notes + result.notes, evaluation and evaluation.figures()
+    notes = result.cube.notes + notes + result.notes
+    figures = evaluation and evaluation.figures()
     if as_json:
         print_json(
             result.summary() | {"evaluation": figures, "notes": notes, "files": list(map(str, written))}

@@ -10,7 +10,7 @@ import numpy as np
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.errors import InputError
 from hsiviewer.imaging.fill import FEW_BANDS
-from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.maps.georeference import Georeference
 from hsiviewer.imaging.scan import NoData
 
 Fields = dict[str, Any]  # arguments of Cube, with only those that the file gives

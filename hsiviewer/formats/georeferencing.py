@@ -13,9 +13,9 @@ import shapely
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.imaging.blocks import strips
 from hsiviewer.imaging.cube import Cube
-from hsiviewer.imaging.georeference import Georeference, is_geographic
+from hsiviewer.imaging.maps.georeference import Georeference, is_geographic
+from hsiviewer.imaging.maps.swath import Swath
 from hsiviewer.imaging.shapes import AnyShape, Pixels, Polygon, traced
-from hsiviewer.imaging.swath import Swath
 
 LONGEST_EDGE = 300  # degrees; a longer one goes the other way round
 MOST_CORNERS = 200  # an outline with more is too intricate to edit by its handles, and becomes pixels

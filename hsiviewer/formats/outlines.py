@@ -5,7 +5,7 @@ import shapely
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.formats.georeferencing import is_swath, outlines
-from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.maps.georeference import Georeference
 
 # A GIS draws an image without a map downward from the origin, so x is the column and y is minus the row.
 PIXEL_GRID = Georeference((0, 1, 0, 0, 0, -1), None)

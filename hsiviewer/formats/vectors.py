@@ -18,7 +18,7 @@ from hsiviewer.algorithms.arrays import Array
 from hsiviewer.errors import InputError
 from hsiviewer.formats.georeferencing import reprojected
 from hsiviewer.formats.reading import first_bytes
-from hsiviewer.imaging.georeference import is_geographic
+from hsiviewer.imaging.maps.georeference import is_geographic
 
 LONGITUDE_LATITUDE = "EPSG:4326"
 DRIVERS = {".gpkg": "GPKG", ".geojson": "GeoJSON", ".json": "GeoJSON", ".shp": "ESRI Shapefile"}

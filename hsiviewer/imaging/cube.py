@@ -14,7 +14,7 @@ from hsiviewer.errors import InputError
 from hsiviewer.imaging.blocks import Window, extent, strips, whole
 from hsiviewer.imaging.decompression import DecompressedCache
 from hsiviewer.imaging.fill import USUAL_FILLS
-from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.maps.georeference import Georeference
 from hsiviewer.imaging.mends import Mends
 from hsiviewer.imaging.pictures.notebook import Pictured
 from hsiviewer.imaging.references import References

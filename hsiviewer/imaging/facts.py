@@ -7,9 +7,9 @@ import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.imaging.cube import MAIN_FILES, Cube, band_ranges
-from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.maps.georeference import Georeference
+from hsiviewer.imaging.maps.swath import Swath
 from hsiviewer.imaging.mends import Mends
-from hsiviewer.imaging.swath import Swath
 
 
 def facts(cube: Cube) -> dict[str, str]:

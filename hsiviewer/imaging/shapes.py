@@ -123,11 +123,10 @@ class Ellipse(_Box):
 
     def mask(self, window: Window) -> Array:
         rows, cols = _centres(window)
-        height, width = self.bottom - self.top, self.right - self.left
-        down, across = (
-            (2 * rows - self.top - self.bottom) * width,
-            (2 * cols - self.left - self.right) * height,
-        )
+        height = self.bottom - self.top
+        width = self.right - self.left
+        down = (2 * rows - self.top - self.bottom) * width
+        across = (2 * cols - self.left - self.right) * height
         return np.asarray(across**2 < (height * width) ** 2 - down**2)
 
 

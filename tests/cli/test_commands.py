@@ -81,7 +81,9 @@ def test_bad_input_is_one_line_and_a_failing_exit(tmp_path, line, cause):
     write_envi(tmp_path, CUBE, name="short.img")
     os.truncate("short.img", 1000)
     done = run(line)
-    assert done.exit_code == 1 and cause in done.stderr and done.stderr.count("\n") == 1
+    assert done.exit_code == 1
+    assert cause in done.stderr
+    assert done.stderr.count("\n") == 1
     assert not (tmp_path / "out").exists()
 
 
@@ -93,7 +95,9 @@ def test_without_a_display_it_names_the_detect_command(platform):
     done = subprocess.run(
         [sys.executable, "-m", "hsiviewer", "--demo"], env=environment, capture_output=True, text=True
     )
-    assert done.returncode == 1 and "display" in done.stderr and "hsiviewer detect" in done.stderr
+    assert done.returncode == 1
+    assert "display" in done.stderr
+    assert "hsiviewer detect" in done.stderr
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
@@ -104,4 +108,5 @@ def test_a_terminal_gets_a_progress_bar():
     )
     shown = os.read(ours, 65536).decode()
     os.close(ours), os.close(theirs)
-    assert "Detecting" in shown and "100%" in shown
+    assert "Detecting" in shown
+    assert "100%" in shown

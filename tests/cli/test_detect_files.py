@@ -17,7 +17,8 @@ from hsiviewer.cli import main
 from tests.scenes import area, blend, plant, write_envi
 
 CUBE = plant(blend(dtype="int16"), (20, 30), (20, 31), (25, 3))
-FIELD, TRUTH = area(CUBE.shape, slice(8)), area(CUBE.shape, [20, 20, 25], [30, 31, 3])
+FIELD = area(CUBE.shape, slice(8))
+TRUTH = area(CUBE.shape, [20, 20, 25], [30, 31, 3])
 
 
 @pytest.fixture(autouse=True)
@@ -36,7 +37,8 @@ def scores():
 
 @pytest.mark.parametrize("suffix", [".geojson", ".gpkg", ".shp", ".xml", ".tif"])
 def test_region_files_give_the_same_scores_as_masks(suffix):
-    cube, want = open_cube("scene.hdr"), detect(CUBE, "svm", background=FIELD, target=TRUTH).scores
+    cube = open_cube("scene.hdr")
+    want = detect(CUBE, "svm", background=FIELD, target=TRUTH).scores
     regions = [Region.from_mask(FIELD), Region.from_mask(TRUTH, "target")]
     for name, held in {"field": regions[:1], "targets": regions[1:], "both": regions}.items():
         write_regions(name + suffix, held, cube)
@@ -63,10 +65,13 @@ def test_mends_and_sizes_reach_the_recipe():
         f"scene.hdr --detector rx --no-data {CUBE[9, 9, 9]} --valid-mask valid.png --cloud-mask cloud.png "
         "--bad-bands 1-2 --wavelengths bands.txt --threshold 100 --min-pixels 2 --max-pixels 5 --json"
     )
-    summary, recipe = json.loads(done.stdout), Recipe.load("out/recipe.json")
-    assert np.isnan(scores()[[0, 29]]).all() and np.isnan(scores()[9, 9])
+    summary = json.loads(done.stdout)
+    recipe = Recipe.load("out/recipe.json")
+    assert np.isnan(scores()[[0, 29]]).all()
+    assert np.isnan(scores()[9, 9])
     assert (summary["bands_used"], summary["flagged_pixels"], summary["detections"]) == (18, 3, 1)
-    assert recipe.setup.mends.wavelengths[0] == pytest.approx(400) and recipe.method.max_pixels == 5
+    assert recipe.setup.mends.wavelengths[0] == pytest.approx(400)
+    assert recipe.method.max_pixels == 5
 
 
 def test_exports_are_chosen_by_kind():
@@ -84,7 +89,8 @@ def test_an_earlier_mask_that_is_an_input_survives():
     run("scene.hdr --detector rx")
     assert "is an input" in run("scene.hdr --detector rx --exclude out/mask.tif").stderr
     assert run("scene.hdr --detector rx --exclude out/mask.tif --export csv").exit_code == 0
-    assert Path("out/mask.tif").exists() and not Path("out/scores.tif").exists()
+    assert Path("out/mask.tif").exists()
+    assert not Path("out/scores.tif").exists()
 
 
 def test_a_recipes_regions_are_never_used_silently_elsewhere():
@@ -105,7 +111,9 @@ def test_ctrl_c_during_an_export_leaves_nothing(monkeypatch):
         done = run("scene.hdr --detector rx")
     finally:
         signal.signal(signal.SIGINT, handler)
-    assert done.exit_code == 130 and "Stopped" in done.stderr and not Path("out").exists()
+    assert done.exit_code == 130
+    assert "Stopped" in done.stderr
+    assert not Path("out").exists()
 
 
 def test_help_imports_nothing_slow():
@@ -119,4 +127,5 @@ def test_help_imports_nothing_slow():
 def test_a_read_only_folder_is_refused_before_the_run(read_only, monkeypatch):
     monkeypatch.setattr("hsiviewer.analysis.detection.run.detect", None)
     outcome = CliRunner().invoke(main, ["detect", "scene.hdr", "--out", str(read_only / "new" / "out")])
-    assert outcome.exit_code == 1 and "Permission denied" in outcome.output
+    assert outcome.exit_code == 1
+    assert "Permission denied" in outcome.output

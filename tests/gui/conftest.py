@@ -11,7 +11,8 @@ from hsiviewer.gui.shell.window import MainWindow
 from hsiviewer.gui.state.workspace import Workspace
 from tests.scenes import blend, listed, plant, write_envi
 
-LEFT, NONE = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+LEFT = Qt.MouseButton.LeftButton
+NONE = Qt.KeyboardModifier.NoModifier
 Answer = QMessageBox.StandardButton
 
 
@@ -23,11 +24,9 @@ class Analyst:
         self.workspace = Workspace(
             QSettings(str(folder / "settings.ini"), QSettings.Format.IniFormat), folder / "memory"
         )
-        self.document, self.display, self.runner = (
-            self.workspace.document,
-            self.workspace.display,
-            self.workspace.runner,
-        )
+        self.document = self.workspace.document
+        self.display = self.workspace.display
+        self.runner = self.workspace.runner
         self.reviewer = self.workspace.reviewer
         self.window = MainWindow(self.workspace)
         self.canvas = self.window.canvas
@@ -56,7 +55,8 @@ class Analyst:
             QTest.mouseClick(self.canvas.viewport(), button, modifier, self.at(*target))
         else:
             self.reveal(target)
-            assert target.isVisible() and target.isEnabled()
+            assert target.isVisible()
+            assert target.isEnabled()
             QTest.mouseClick(target, button, modifier, QPoint(8, target.height() // 2))
 
     def reveal(self, control):
@@ -169,7 +169,9 @@ class Answers:
     """Stands in for the analyst in the dialogs that block: file choosers and questions."""
 
     def __init__(self, monkeypatch):
-        self.file, self.reply, self.questions = "", Answer.Cancel, []
+        self.file = ""
+        self.reply = Answer.Cancel
+        self.questions = []
         for chooser in ("getOpenFileName", "getSaveFileName"):
             monkeypatch.setattr(QFileDialog, chooser, lambda *_: (str(self.file), ""))
         monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: (list(map(str, self.file)), ""))
@@ -189,7 +191,8 @@ def themed(qapp):
 @pytest.fixture
 def launch(qtbot, themed, tmp_path):
     """Opens windows, and checks that closing them leaves no thread behind."""
-    analysts, threads = [], threading.active_count()
+    analysts = []
+    threads = threading.active_count()
     gc.disable()  # as in the application: Qt objects must not be collected on a worker's thread
     yield lambda: analysts.append(Analyst(qtbot, tmp_path)) or analysts[-1]
     for analyst in analysts:

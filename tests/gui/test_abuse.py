@@ -34,12 +34,10 @@ DIALOGS = ("Export", "File Information", "Sweep a Parameter", "Batch", "Go to Pi
 
 class Monkey:
     def __init__(self, analyst, folder, seed):
-        self.analyst, self.window, self.folder, self.random = (
-            analyst,
-            analyst.window,
-            folder,
-            random.Random(seed),
-        )
+        self.analyst = analyst
+        self.window = analyst.window
+        self.folder = folder
+        self.random = random.Random(seed)
         self.files = [
             write_envi(folder, plant(blend(rows, cols, bands, dtype="int16"), (9, 9)), name=f"cube{rows}.img")
             for rows, cols, bands in ((40, 50, 12), (24, 70, 7))
@@ -131,7 +129,8 @@ class Monkey:
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_actions_leave_no_exception_stale_result_or_thread(launch, answers, tmp_path, seed):
     analyst = launch()
-    monkey, answers.file = Monkey(analyst, tmp_path, seed), tmp_path / "work.hsiproj"
+    monkey = Monkey(analyst, tmp_path, seed)
+    answers.file = tmp_path / "work.hsiproj"
     answers.reply = QMessageBox.StandardButton.Discard
     analyst.open(monkey.files[0])
     for _ in range(3):
@@ -139,7 +138,8 @@ def test_random_actions_leave_no_exception_stale_result_or_thread(launch, answer
         for _ in range(45):
             monkey.random.choice(monkey.moves)()
         analyst.settle()
-        runner, document = analyst.runner, analyst.document
+        runner = analyst.runner
+        document = analyst.document
         assert not runner.previewing
         if runner.result is None or runner.stale:
             analyst.run()
@@ -155,7 +155,8 @@ def test_random_actions_leave_no_exception_stale_result_or_thread(launch, answer
         assert runner.overlay.threshold == fresh.threshold
         assert len(runner.lister.detections) == len(fresh.detections)
     monkey.export()
-    assert analyst.window.close() and not list(tmp_path.glob("out/.writing*"))
+    assert analyst.window.close()
+    assert not list(tmp_path.glob("out/.writing*"))
 
 
 class CampaignMonkey(Monkey):
@@ -191,7 +192,8 @@ class CampaignMonkey(Monkey):
 
     def reshape(self):
         if chosen := self.analyst.reviewer.chosen:
-            top, left = chosen.row, chosen.col
+            top = chosen.row
+            left = chosen.col
             if self.random.random() < 0.5:
                 self.editor.split([(top - 9, left + 1), (top + 9, left + 1)])
             else:
@@ -309,14 +311,16 @@ def test_a_hostile_cube_shows_and_either_runs_or_says_why_not(launch, tmp_path, 
     analyst.runner.run()
     analyst.settle()
     if name in ("one pixel", "all no-data", "constant"):
-        assert analyst.runner.result is None and ";" in analyst.window.detector.notice.text()
+        assert analyst.runner.result is None
+        assert ";" in analyst.window.detector.notice.text()
         return
     analyst.reviewer.step(1)
     analyst.workspace.files.export(
         ExportChoices(tmp_path / "out", ["scores", "overlay", "spectra", "report"], "all", True, False)
     )
     analyst.settle()
-    assert analyst.workspace.reviewer.explanation and (tmp_path / "out/report.html").exists()
+    assert analyst.workspace.reviewer.explanation
+    assert (tmp_path / "out/report.html").exists()
 
 
 @pytest.mark.parametrize("harm", [os.unlink, lambda file: os.truncate(file, 100)])
@@ -332,10 +336,8 @@ def test_a_source_file_that_vanishes_is_reported_and_the_work_can_be_saved(
     analyst.display.set_band(0, 9)
     analyst.document.choose_detector("svdd")
     analyst.settle()
-    assert (
-        "scene.img has been moved" in analyst.window.detector.notice.text()
-        and analyst.runner.result is result
-    )
+    assert "scene.img has been moved" in analyst.window.detector.notice.text()
+    assert analyst.runner.result is result
     answers.file = tmp_path / "work.hsiproj"
     analyst.press("Ctrl+S")
     assert hsiviewer.Project.load(answers.file).reviews[0].verdict == "confirmed"
@@ -350,8 +352,10 @@ def test_a_read_only_folder_is_named_and_the_work_stays_safe(analyst, answers, r
     analyst.click(analyst.dialog.start)
     assert f"Cannot write to {read_only}" in analyst.dialog.notice.text()
     analyst.dialog.reject()
-    answers.file, answers.reply = read_only / "work.hsiproj", QMessageBox.StandardButton.Save
-    assert not analyst.window.close() and "Permission denied" in analyst.window.banner.text()
+    answers.file = read_only / "work.hsiproj"
+    answers.reply = QMessageBox.StandardButton.Save
+    assert not analyst.window.close()
+    assert "Permission denied" in analyst.window.banner.text()
     analyst.qtbot.waitUntil(lambda: any(tmp_path.glob("memory/*.hsiproj")))
     assert not list(read_only.iterdir())
 
@@ -376,9 +380,11 @@ main([sys.argv[1]])
 
 
 def test_ctrl_c_during_a_run_closes_the_window_and_keeps_the_work(scene, tmp_path):
-    command, home = [sys.executable, "-c", INTERRUPTED, scene, tmp_path], {"XDG_CONFIG_HOME": str(tmp_path)}
+    command = [sys.executable, "-c", INTERRUPTED, scene, tmp_path]
+    home = {"XDG_CONFIG_HOME": str(tmp_path)}
     ended = subprocess.run(command, env=os.environ | home, capture_output=True, text=True, timeout=120)
-    assert ended.returncode == 0 and "Traceback" not in ended.stderr
+    assert ended.returncode == 0
+    assert "Traceback" not in ended.stderr
     [kept] = tmp_path.glob("*/*.hsiproj")
     assert hsiviewer.Project.load(kept).recipe.method.detector.name == "skad"
 
@@ -390,7 +396,9 @@ def lasting_objects(window):
 
 
 def test_closed_cubes_are_released(launch, tmp_path):
-    analyst, cubes, widgets = launch(), [], []
+    analyst = launch()
+    cubes = []
+    widgets = []
     for index in range(50):
         analyst.open(write_envi(tmp_path, plant(blend(20, 20, 6, index), (9, 9)), name=f"cube{index}.img"))
         cubes.append(weakref.ref(analyst.document.cube))

@@ -22,7 +22,8 @@ from tests.scenes import area, blend, write_envi
 @pytest.fixture
 def stalled(monkeypatch):
     """Scoring waits until it is cancelled or let go."""
-    release, score = threading.Event(), Engine.score
+    release = threading.Event()
+    score = Engine.score
 
     def wait_then_score(engine, model, work, watcher=None):
         while not release.wait(0.005):
@@ -39,17 +40,18 @@ def test_draw_run_threshold_and_export_agree_with_the_command_line_and_the_api(a
     analyst.document.set(rule="false-alarm")
     analyst.click(analyst.window.threshold.disclose)
     before = analyst.run()
-    assert before.mask[45, 60] and before.mask[52, 12]
+    assert before.mask[45, 60]
+    assert before.mask[52, 12]
 
-    panel, middle = analyst.window.threshold.rules, float(np.quantile(before.scores, 0.9))
+    panel = analyst.window.threshold.rules
+    middle = float(np.quantile(before.scores, 0.9))
     analyst.drag_in_plot(panel.plot, (panel.line.value(), 1), (math.log10(middle), 1))
     analyst.settle()
     result = analyst.runner.result
-    assert result.scores is before.scores and result.flagged > 200
-    assert (
-        result.recipe.resolved_rule == "false-alarm"
-        and panel.fields["rate"].box.text() == f"{result.method.rate:.4g}"
-    )
+    assert result.scores is before.scores
+    assert result.flagged > 200
+    assert result.recipe.resolved_rule == "false-alarm"
+    assert panel.fields["rate"].box.text() == f"{result.method.rate:.4g}"
     assert analyst.window.threshold.count.text() == f"{len(result.detections)} objects"
 
     analyst.export(tmp_path / "window")
@@ -77,14 +79,16 @@ def test_draw_run_threshold_and_export_agree_with_the_command_line_and_the_api(a
 def test_the_window_stays_live_during_a_run_and_escape_cancels_it(analyst, stalled):
     analyst.press("Ctrl+R")
     analyst.qtbot.waitUntil(lambda: analyst.window.status.bar.value() > 50)
-    assert analyst.window.status.bar.isVisible() and analyst.window.detector.run.text() == "Cancel"
+    assert analyst.window.status.bar.isVisible()
+    assert analyst.window.detector.run.text() == "Cancel"
     analyst.click((5, 6))
     analyst.qtbot.waitUntil(lambda: bool(analyst.display.spectra()))
     assert analyst.display.probes[-1].col == 6
     analyst.press("Esc")
     stalled.set()
     analyst.qtbot.wait(100)
-    assert analyst.runner.result is None and analyst.window.detector.run.text() == "Run"
+    assert analyst.runner.result is None
+    assert analyst.window.detector.run.text() == "Run"
 
 
 def test_an_answer_for_the_previous_scene_is_dropped(analyst, stalled, tmp_path):
@@ -92,7 +96,8 @@ def test_an_answer_for_the_previous_scene_is_dropped(analyst, stalled, tmp_path)
     analyst.open(write_envi(tmp_path, blend(), name="other.img"))
     stalled.set()
     analyst.qtbot.wait(100)
-    assert analyst.document.cube.name == "other.img" and analyst.runner.result is None
+    assert analyst.document.cube.name == "other.img"
+    assert analyst.runner.result is None
 
 
 CLOSE_DURING_RUN = """
@@ -123,18 +128,22 @@ def test_closing_during_a_run_exits_cleanly(tmp_path):
         text=True,
         timeout=120,
     )
-    assert (done.returncode, done.stdout.strip()) == (0, "closing") and "Traceback" not in done.stderr
+    assert (done.returncode, done.stdout.strip()) == (0, "closing")
+    assert "Traceback" not in done.stderr
 
 
 def test_a_bad_file_loses_nothing(analyst, tmp_path):
     analyst.press("R")
     analyst.drag((2, 3), (20, 70))
-    result, short = analyst.run(), write_envi(tmp_path, blend(), name="short.img")
+    result = analyst.run()
+    short = write_envi(tmp_path, blend(), name="short.img")
     os.truncate(short.with_suffix(".img"), 99)
     for path, cause in ((short, "too short"), (tmp_path / "<b>gone.mat", "<b>gone.mat does not exist")):
         analyst.open(path)
-        assert cause in analyst.window.banner.text() and analyst.window.banner.isVisible()
-        assert analyst.runner.result is result and len(analyst.document.regions) == 1
+        assert cause in analyst.window.banner.text()
+        assert analyst.window.banner.isVisible()
+        assert analyst.runner.result is result
+        assert len(analyst.document.regions) == 1
 
 
 def test_an_infeasible_c_and_an_empty_region_lose_nothing(analyst):
@@ -145,27 +154,27 @@ def test_an_infeasible_c_and_an_empty_region_lose_nothing(analyst):
     scores = analyst.run().scores
     analyst.type(panel.parameters.fields["C"], "1e-6")
     analyst.settle()
-    assert "raise it to at least 0.005" in panel.notice.text() and analyst.runner.result.scores is scores
+    assert "raise it to at least 0.005" in panel.notice.text()
+    assert analyst.runner.result.scores is scores
     analyst.click(panel.parameters.fields["C"].auto)
     analyst.document.add_region(analyst.document.regions[0].shapes[0], "exclude")
     analyst.settle()
-    assert (
-        "'Background 1' holds no usable pixel" in panel.notice.text()
-        and analyst.runner.result.scores is scores
-    )
+    assert "'Background 1' holds no usable pixel" in panel.notice.text()
+    assert analyst.runner.result.scores is scores
     analyst.press("Ctrl+Z")
     analyst.settle()
-    assert not panel.notice.isVisible() and not analyst.runner.stale
+    assert not panel.notice.isVisible()
+    assert not analyst.runner.stale
 
 
 def test_the_empty_window_offers_the_demo_and_takes_a_dropped_file(launch, tmp_path, monkeypatch):
     analyst = launch()
     analyst.click(analyst.window.welcome.demo)
     analyst.settle()
-    assert (
-        "synthetic" in analyst.window.windowTitle() and analyst.window.regions.list.topLevelItemCount() == 4
-    )
-    assert analyst.run().flagged and not analyst.window.threshold.exclude.isVisible()
+    assert "synthetic" in analyst.window.windowTitle()
+    assert analyst.window.regions.list.topLevelItemCount() == 4
+    assert analyst.run().flagged
+    assert not analyst.window.threshold.exclude.isVisible()
     savemat(tmp_path / "two.mat", {"a": blend(), "b": blend(9, 9)})
     monkeypatch.setattr(QInputDialog, "getItem", lambda *given, **_: (given[3][1], True))
     data = QMimeData()

@@ -35,11 +35,9 @@ def test_a_stroke_is_the_pixels_within_its_radius():
 
 
 def test_shapes_are_painted_and_erased_in_order():
-    box, hole, plug = (
-        Rectangle.between((0, 0), (10, 10)),
-        Rectangle.between((2, 2), (8, 8), erase=True),
-        Rectangle.between((4, 4), (5, 5)),
-    )
+    box = Rectangle.between((0, 0), (10, 10))
+    hole = Rectangle.between((2, 2), (8, 8), erase=True)
+    plug = Rectangle.between((4, 4), (5, 5))
     region = Region(shapes=(box, hole, plug))
     assert region.mask(SHAPE).sum() == region.outline().area == 100 - 36 + 1
 

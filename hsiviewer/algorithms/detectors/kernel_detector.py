@@ -62,7 +62,8 @@ class KernelSpace:
         **findings: Any,
     ) -> Model:
         """Wrap a function of scaled spectra, adding the diagnostics that every kernel has."""
-        gram, scaling = gram or self.gram, self.scaling
+        gram = gram or self.gram
+        scaling = self.scaling
         diagnostics = Diagnostics(
             training_count=len(self.spectra),
             training_pixels=self.sample.pixels,

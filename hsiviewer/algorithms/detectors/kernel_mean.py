@@ -21,7 +21,8 @@ class KernelMean(KernelDetector):
 
     def fit(self, training: Training) -> Model:
         space = self._space(training)
-        count, kernel = len(space.spectra), space.kernel
+        count = len(space.spectra)
+        kernel = space.kernel
         weights = np.full(count, 1 / count)
         within = float(space.gram.times(np.arange(count), weights).mean())
         anchors = Anchors(kernel, space.spectra)

@@ -82,7 +82,8 @@ class KernelRx(KernelDetector):
         return self._model(few, _Axes.of(few))
 
     def _model(self, space: KernelSpace, found: _Axes) -> Model:
-        count, kernel = len(space.spectra), space.kernel
+        count = len(space.spectra)
+        kernel = space.kernel
         eigenvalues, vectors, means = found
         within = means.mean()
         largest = eigenvalues[-1]
@@ -93,7 +94,8 @@ class KernelRx(KernelDetector):
         # The residual divides rounding error by the floor.
         anchors = Anchors(kernel, space.spectra, precise=floor < 1e-6 * count or self.eigen_floor < 1e-4)
         coefficients = np.column_stack([axes, np.full(count, 1 / count)]).astype(anchors.dtype)
-        origin, precisions = means @ axes, 1 / eigenvalues[kept]
+        origin = means @ axes
+        precisions = 1 / eigenvalues[kept]
 
         def score(spectra: Array) -> Array:
             sums, stretch = anchors.combine(spectra, coefficients)

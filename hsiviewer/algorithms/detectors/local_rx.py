@@ -131,7 +131,9 @@ class _RingScorer:
     def _strip(self, pixels: Array, background: Array) -> Array:
         """Slide down the rows, adding the pixels that enter each ring and removing those that leave."""
         rows, cols, size = pixels.shape
-        width, hole, inset = 2 * self.reach + 1, 2 * self.guard + 1, self.reach - self.guard
+        width = 2 * self.reach + 1
+        hole = 2 * self.guard + 1
+        inset = self.reach - self.guard
         outer = sliding_window_view(background, width, axis=1).swapaxes(2, 3)  # row, col, neighbour, size
         inner = outer[:, :, inset : inset + hole]
         signs = np.repeat([1.0, 1.0, -1.0, -1.0], [width, hole, width, hole])[:, None]
@@ -141,7 +143,8 @@ class _RingScorer:
         for col in range(cols):
             first = outer[:width, col][ring]
             sums[col] = first.T @ first + self.learnt
-        bordered, scores = np.zeros((cols, size + 1, size + 1)), np.empty((rows, cols))
+        bordered = np.zeros((cols, size + 1, size + 1))
+        scores = np.empty((rows, cols))
         for row in range(rows):
             if row:
                 top = row - 1
@@ -160,7 +163,8 @@ class _RingScorer:
         bordered[:, :-1, :-1] = sums
         bordered[:, -1, :-1] = pixels
         diagonal = np.einsum("ijj->ij", bordered)
-        diagonal[:, 0], diagonal[:, -1] = count.clip(1), 1e300
+        diagonal[:, 0] = count.clip(1)
+        diagonal[:, -1] = 1e300
         diagonal[:, 1:-1] += (borrowed + self.ridge * freedom)[:, None]
         while True:
             try:

@@ -68,7 +68,8 @@ class Osklad(SphereDetector):
         return self._fit_kernel_features(training, last) if last and self.kernel != "linear" else None
 
     def for_fold(self, pixels: int, fold_pixels: int) -> "Osklad":
-        fold, limit = super().for_fold(pixels, fold_pixels), self.sample_limit()
+        fold = super().for_fold(pixels, fold_pixels)
+        limit = self.sample_limit()
         if self.kernel == "linear" or self.budget is None:
             return fold
         budget = max(1, self.budget * min(fold_pixels, limit) // min(pixels, limit))
@@ -76,7 +77,8 @@ class Osklad(SphereDetector):
 
     def _fit_bands(self, space: KernelSpace) -> Model:
         count, bands = space.spectra.shape
-        budget, bound = checked_budget(self.budget, bands, "bands"), self._bound(count)
+        budget = checked_budget(self.budget, bands, "bands")
+        bound = self._bound(count)
         learnt = select_features(space.spectra, budget, bound, self.gap, space.work)
         weights = learnt.weights
         centre = learnt.sphere.alpha @ space.spectra
@@ -95,14 +97,18 @@ class Osklad(SphereDetector):
         )
 
     def _fit_kernel_features(self, training: Training, last: LearntWeights | None) -> Model:
-        space, memory = self._space(training), training.memory
-        count, kernel = len(space.spectra), space.kernel
-        budget, bound = checked_budget(self.budget, count, "kernel features"), self._bound(count)
+        space = self._space(training)
+        memory = training.memory
+        count = len(space.spectra)
+        kernel = space.kernel
+        budget = checked_budget(self.budget, count, "kernel features")
+        bound = self._bound(count)
         eigenvalues, vectors = memory.recall(
             "eigenpairs", space.identity, lambda: np.linalg.eigh(kernel(space.spectra, space.spectra))
         )
         kept = eigenvalues > self.eigen_floor * eigenvalues[-1]
-        vectors, roots = vectors[:, kept], np.sqrt(eigenvalues[kept])
+        vectors = vectors[:, kept]
+        roots = np.sqrt(eigenvalues[kept])
         features = (vectors * roots) @ vectors.T
         if last:
             mask = tightest(-last.weights, budget)
@@ -110,13 +116,16 @@ class Osklad(SphereDetector):
         else:
             search = partial(select_features, features, budget, bound, self.gap, space.work)
             learnt = memory.recall((self.name, self.sample_limit()), self, search)
-        weights, centre = learnt.weights, learnt.sphere.alpha @ features
+        weights = learnt.weights
+        centre = learnt.sphere.alpha @ features
         # The score plus the residual is k(x,x) − Σ(1−w)φ² − 2Σw·a·φ + Σw·a², which needs
         # only the features that are not fully selected.
-        whitening, dropped = (vectors / roots) @ vectors.T, weights < 1
+        whitening = (vectors / roots) @ vectors.T
+        dropped = weights < 1
         anchors = Anchors(kernel, space.spectra, precise=roots[0] < 1e-3 * roots[-1])
         columns = [whitening[:, dropped] * np.sqrt(1 - weights[dropped]), whitening @ (weights * centre)]
-        coefficients, offset = np.column_stack(columns).astype(anchors.dtype), weights @ centre**2
+        coefficients = np.column_stack(columns).astype(anchors.dtype)
+        offset = weights @ centre**2
 
         def score(spectra: Array) -> Array:
             sums, stretch = anchors.combine(spectra, coefficients)

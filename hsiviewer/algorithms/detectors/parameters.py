@@ -39,7 +39,8 @@ def declared(model: type[BaseModel]) -> list[Parameter]:
         choices = options if get_origin(field.annotation) is Literal else ()
         kind = str if choices else int if int in (field.annotation, *options) else float
         slider = next((item for item in field.metadata if isinstance(item, Slider)), None)
-        label, help_text = field.title or name, field.description or ""
+        label = field.title or name
+        help_text = field.description or ""
         parameters.append(Parameter(name, label, help_text, field.default, kind, choices, slider))
     return parameters
 

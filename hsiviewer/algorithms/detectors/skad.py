@@ -54,9 +54,11 @@ class Skad(SphereDetector):
     def _model(self, training: Training, last: LearntWeights | None) -> Model:
         sample = training.background(self.sample_limit())
         bands = sample.spectra.shape[1]
-        budget, bound = checked_budget(self.budget, bands, "bands"), self._bound(len(sample.spectra))
+        budget = checked_budget(self.budget, bands, "bands")
+        bound = self._bound(len(sample.spectra))
         space = self._space(training, sample, band_share=budget / bands)
-        random, kernel = np.random.default_rng(training.seed), space.kernel
+        random = np.random.default_rng(training.seed)
+        kernel = space.kernel
         subsets = np.sort([random.permutation(bands)[:budget] for _ in range(self.subsets)])
         family = _SubsetKernels(space, subsets)
         if last:
@@ -65,12 +67,15 @@ class Skad(SphereDetector):
         else:
             search = WeightSolver(family, bound, self.gap, training.work).solve
             learnt = training.memory.recall(self._search, self, search)
-        sphere, used = learnt.sphere, np.flatnonzero(learnt.weights)
-        support, alpha = space.spectra[sphere.support], sphere.alpha[sphere.support]
+        sphere = learnt.sphere
+        used = np.flatnonzero(learnt.weights)
+        support = space.spectra[sphere.support]
+        alpha = sphere.alpha[sphere.support]
         terms = [(learnt.weights[i], subsets[i], Anchors(kernel, support[:, subsets[i]])) for i in used]
 
         def score(spectra: Array) -> Array:
-            distances, stretch = np.full(len(spectra), sphere.centre_norm), np.full(len(spectra), np.inf)
+            distances = np.full(len(spectra), sphere.centre_norm)
+            stretch = np.full(len(spectra), np.inf)
             by_band = np.ascontiguousarray(spectra.T)
             for share, subset, anchors in terms:
                 seen = by_band[subset].T
@@ -94,7 +99,9 @@ class Skad(SphereDetector):
 
 class _SubsetKernels:
     def __init__(self, space: KernelSpace, subsets: Array) -> None:
-        self._space, self._subsets, self.size = space, subsets, len(subsets)
+        self._space = space
+        self._subsets = subsets
+        self.size = len(subsets)
 
     def _gram(self, subset: Array, pixels: Array | slice) -> Gram:
         return KernelGram(self._space.kernel, self._space.spectra[pixels][:, subset], self._space.work)
@@ -106,7 +113,8 @@ class _SubsetKernels:
 
     def spreads(self, sphere: Sphere, pixels: Array) -> tuple[Array, Array]:
         involved = np.union1d(sphere.support, pixels)
-        alpha, asked = sphere.alpha[involved], np.searchsorted(involved, pixels)
+        alpha = sphere.alpha[involved]
+        asked = np.searchsorted(involved, pixels)
 
         def spread(subset: Array) -> tuple[float, Array]:
             gram = self._gram(subset, involved)

@@ -22,9 +22,11 @@ class Svdd(SphereDetector):
 
     def fit(self, training: Training) -> Model:
         space = self._space(training)
-        bound, kernel = self._bound(len(space.spectra)), space.kernel
+        bound = self._bound(len(space.spectra))
+        kernel = space.kernel
         sphere = enclose(space.gram, bound, training.work)
-        anchors, alpha = Anchors(kernel, space.spectra[sphere.support]), sphere.alpha[sphere.support]
+        anchors = Anchors(kernel, space.spectra[sphere.support])
+        alpha = sphere.alpha[sphere.support]
 
         def score(spectra: Array) -> Array:
             across, stretch = anchors.combine(spectra, alpha)

@@ -44,7 +44,8 @@ class Svm(KernelDetector):
     ] = None
 
     def fit(self, training: Training) -> Model:
-        background, targets = training.background(self.sample_limit()), training.targets(self.sample_limit())
+        background = training.background(self.sample_limit())
+        targets = training.targets(self.sample_limit())
         spectra = np.vstack([background.spectra, targets.spectra])
         pool = background.pool if np.ptp(background.pool, axis=0).any() else spectra
         space = self._space(
@@ -54,7 +55,8 @@ class Svm(KernelDetector):
         bounds = np.full(2, self.C) if self.C else AUTOMATIC_C * sizes.sum() / (2 * sizes)
         optimum = separate(space.gram, np.repeat([-1.0, 1.0], sizes), bounds.repeat(sizes), training.work)
         support = np.flatnonzero(optimum.x)
-        coefficients, bias = optimum.x[support], -optimum.multiplier
+        coefficients = optimum.x[support]
+        bias = -optimum.multiplier
         # Large coefficients of opposite sign cancel, and would take float32's digits with them.
         anchors = Anchors(space.kernel, space.spectra[support], precise=np.abs(coefficients).sum() > 300)
 

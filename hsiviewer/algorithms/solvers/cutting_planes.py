@@ -18,7 +18,8 @@ class FeatureKernels:
     """One linear kernel for each feature, so that a mask of features is a sum of kernels."""
 
     def __init__(self, features: Array, work: Work) -> None:
-        self._features, self._work = features - features.mean(axis=0), work
+        self._features = features - features.mean(axis=0)
+        self._work = work
         self.size: int = features.shape[1]
 
     def gram(self, weights: Array) -> Gram:
@@ -31,7 +32,8 @@ class FeatureKernels:
 
     def spreads(self, sphere: Sphere, pixels: Array) -> tuple[Array, Array]:
         """c_j is the α-weighted variance of feature j."""
-        alpha, support = sphere.alpha[sphere.support], self._features[sphere.support]
+        alpha = sphere.alpha[sphere.support]
+        support = self._features[sphere.support]
         centre = alpha @ support
         return alpha @ (support - centre) ** 2, (self._features[pixels] - centre) ** 2
 
@@ -69,7 +71,8 @@ def _aggregate_cut(mixture: Mixture, slack: float, work: Work) -> Array:
     weights = mixture.weights.clip(0, 1)
     hessian = _outer_products(mixture.root.T, work)
     hessian[np.diag_indices_from(hessian)] += mixture.damping
-    linear, box = mixture.spreads - hessian @ weights, (np.zeros_like(weights), np.ones_like(weights))
+    linear = mixture.spreads - hessian @ weights
+    box = (np.zeros_like(weights), np.ones_like(weights))
     return minimize(DenseGram(hessian), linear, *box, weights, work, scale=slack, tolerance=0.1).x
 
 

@@ -24,8 +24,10 @@ class Gram(Protocol):
 
 class KernelGram:
     def __init__(self, kernel: Kernel, spectra: Array, work: Work) -> None:
-        self._kernel, self._work = kernel, work
-        self._left, self._right = kernel.left(spectra), kernel.right(spectra)
+        self._kernel = kernel
+        self._work = work
+        self._left = kernel.left(spectra)
+        self._right = kernel.right(spectra)
         self.diagonal = kernel.diagonal(spectra)
 
     def block(self, rows: Array, cols: Array) -> Array:
@@ -47,7 +49,9 @@ class MixedGram:
     """Σ weights[l]·grams[l]."""
 
     def __init__(self, grams: Sequence[Gram], weights: Array, work: Work) -> None:
-        self._grams, self._weights, self._work = grams, weights, work
+        self._grams = grams
+        self._weights = weights
+        self._work = work
         self.diagonal = self._mix([gram.diagonal for gram in self._grams])
 
     def block(self, rows: Array, cols: Array) -> Array:
@@ -64,7 +68,8 @@ class DenseGram:
     """A matrix that is already at hand."""
 
     def __init__(self, matrix: Array) -> None:
-        self._matrix, self.diagonal = matrix, np.diag(matrix)
+        self._matrix = matrix
+        self.diagonal = np.diag(matrix)
 
     def block(self, rows: Array, cols: Array) -> Array:
         return np.asarray(self._matrix[np.ix_(rows, cols)])
@@ -77,7 +82,9 @@ class RidgedGram:
     """K + ridge·I."""
 
     def __init__(self, gram: Gram, ridge: float) -> None:
-        self._gram, self._ridge, self.diagonal = gram, ridge, gram.diagonal + ridge
+        self._gram = gram
+        self._ridge = ridge
+        self.diagonal = gram.diagonal + ridge
 
     def block(self, rows: Array, cols: Array) -> Array:
         return np.asarray(self._gram.block(rows, cols) + self._ridge * (rows[:, None] == cols))

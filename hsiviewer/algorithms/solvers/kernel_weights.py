@@ -78,7 +78,10 @@ class WeightSolver:
     """
 
     def __init__(self, family: KernelFamily, bound: float, gap: float, work: Work) -> None:
-        self._family, self._bound, self._gap, self._work = family, min(bound, 1), gap, work
+        self._family = family
+        self._bound = min(bound, 1)
+        self._gap = gap
+        self._work = work
         self.history: list[Bounds] = []
 
     def solve(self) -> LearntWeights:
@@ -103,11 +106,15 @@ class WeightSolver:
 
     def improve(self, mixture: Mixture) -> Mixture | None:
         """One Newton step over the pool, warm-started. None if no step lowers the objective."""
-        pool, shares, damping = mixture.pool, mixture.shares, mixture.damping
+        pool = mixture.pool
+        shares = mixture.shares
+        damping = mixture.damping
         if mixture.ridge > 1.5 * (ridge := self._ridge_for(self._upper(mixture))):
             mixture = self._smoothed(pool, shares, mixture.sphere.alpha, ridge, damping)
         projected = pool @ mixture.root.T
-        curvature, overlap, slopes = projected @ projected.T, pool @ pool.T, pool @ mixture.spreads
+        curvature = projected @ projected.T
+        overlap = pool @ pool.T
+        slopes = pool @ mixture.spreads
         for _ in range(20):
             step = best_step(curvature + damping * overlap, slopes, -shares, 1 - shares)
             promised = -(slopes @ step + step @ curvature @ step / 2)
@@ -156,5 +163,6 @@ class WeightSolver:
         ridge = 1e-6 * abs(sphere.objective) + 1e-10 * gram.diagonal.max() + 1e-300
         stiffness[np.diag_indices_from(stiffness)] += slack[near] / usual + ridge
         solved = np.linalg.solve(np.linalg.cholesky(stiffness), np.column_stack([slopes, np.ones(len(near))]))
-        root, balance = solved[:, :-1], solved[:, -1] / np.linalg.norm(solved[:, -1])
+        root = solved[:, :-1]
+        balance = solved[:, -1] / np.linalg.norm(solved[:, -1])
         return spreads, root - np.outer(balance, balance @ root)  # α must keep summing to one

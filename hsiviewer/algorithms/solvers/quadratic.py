@@ -42,7 +42,8 @@ def minimize(
     x = start.copy()
     used = np.flatnonzero(x)
     gradient = linear + gram.times(used, x[used])
-    last_moved, objective = np.zeros(len(x)), np.inf
+    last_moved = np.zeros(len(x))
+    objective = np.inf
     for round_number in range(1, MOST_ROUNDS + 1):
         work.check()
         rising = np.where(x < upper, gradient, np.inf)
@@ -57,7 +58,8 @@ def minimize(
         crowded = WORKING_SET - 2 * VIOLATORS < np.count_nonzero(rising == falling) <= MOST_AT_ONCE
         all_at_once = crowded and round_number % 3 == 1
         chosen = _unsettled(rising, falling) if all_at_once else _working_set(rising, falling, last_moved)
-        below, above = lower[chosen] - x[chosen], upper[chosen] - x[chosen]
+        below = lower[chosen] - x[chosen]
+        above = upper[chosen] - x[chosen]
         solve = _newton_step if all_at_once else best_step
         step = solve(gram.block(chosen, chosen), gradient[chosen], below, above)
         moved = np.flatnonzero(step)
@@ -96,7 +98,8 @@ def _newton_step(hessian: Array, gradient: Array, below: Array, above: Array) ->
 
     Whatever overshoots is pinned to its bound. The step is zero unless it lowers the objective.
     """
-    step, loose = np.zeros(len(gradient)), np.arange(len(gradient))
+    step = np.zeros(len(gradient))
+    loose = np.arange(len(gradient))
     hessian, gradient = _on_the_plane(hessian, gradient)
     curvature = np.trace(hessian) / len(hessian) + 1e-300
     while len(loose) > 1:
@@ -110,7 +113,8 @@ def _newton_step(hessian: Array, gradient: Array, below: Array, above: Array) ->
         inside = (step[loose] >= below[loose]) & (step[loose] <= above[loose])
         if inside.all():
             return step * (gradient @ step + step @ hessian @ step / 2 < 0)
-        step, loose = step.clip(below, above), loose[inside]
+        step = step.clip(below, above)
+        loose = loose[inside]
     return np.zeros(len(gradient))
 
 
@@ -119,7 +123,8 @@ def best_step(hessian: Array, gradient: Array, below: Array, above: Array) -> Ar
     import qpsolvers
 
     hessian, gradient = _on_the_plane(hessian, gradient)
-    size, slope = len(gradient), np.abs(gradient).max()
+    size = len(gradient)
+    slope = np.abs(gradient).max()
     if slope == 0:
         return np.zeros(size)
     # The solver's tolerances are absolute, so pose the problem in units of a typical step.

@@ -27,7 +27,8 @@ class Sphere:
 
 def enclose(gram: Gram, bound: float, work: Work, start: Array | None = None) -> Sphere:
     """Maximize Σα_i K_ii − αᵀKα with Σα = 1 and 0 ≤ α ≤ `bound`, from `start` if there is one."""
-    count, bound = len(gram.diagonal), min(bound, 1.0)
+    count = len(gram.diagonal)
+    bound = min(bound, 1.0)
     probe = np.arange(0, count, -(-count // 32))
     weights = np.full(len(probe), 1 / len(probe))
     to_mean = gram.times(probe, weights)

@@ -25,5 +25,6 @@ def summarize(cube: Cube, region: Region, bands: Array, valid: Array | None = No
     mean, spread = np.full((2, cube.shape[2]), np.nan)
     if len(pixels) and len(bands):
         spectra = cube.gather(thinned(pixels, SAMPLE), bands).astype(np.float64)
-        mean[bands], spread[bands] = spectra.mean(axis=0), spectra.std(axis=0)
+        mean[bands] = spectra.mean(axis=0)
+        spread[bands] = spectra.std(axis=0)
     return RegionSummary(len(pixels), mean, spread)

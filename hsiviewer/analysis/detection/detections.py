@@ -12,7 +12,7 @@ from hsiviewer.algorithms.objects import Objects
 from hsiviewer.formats.interop.features import Outlined, feature_collection, give_outline
 from hsiviewer.formats.outlines import polygon, polygons
 from hsiviewer.imaging.blocks import Window, extent
-from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.maps.georeference import Georeference
 from hsiviewer.imaging.shapes import Pixels
 
 

@@ -76,9 +76,12 @@ class CrossFit:
     """Scores each fold of the background with a model fitted on the others."""
 
     def __init__(self, detector: Detector, training: SceneTraining) -> None:
-        engine, background = training.engine, training.background_pixels
+        engine = training.engine
+        background = training.background_pixels
         count = min(detector.fold_count(len(background), len(engine.bands)), len(background))
-        self._detector, self._training, self._count = detector, training, count
+        self._detector = detector
+        self._training = training
+        self._count = count
         self._folds = folds(background, count, engine.valid.shape[1])
         self._moments: list[Moments] = []
 
@@ -88,7 +91,8 @@ class CrossFit:
 
     def _moments_without(self, fold: int | None) -> Moments:
         """One pass over the background serves the whole fit and every fold."""
-        training, count = self._training, self._count
+        training = self._training
+        count = self._count
         self._moments = self._moments or [
             training.engine.moments(
                 training.background_pixels.pixels[self._folds == i],

@@ -31,7 +31,8 @@ def score_locally(
     The tail is that of the `reference` pixels nearby. Each model reaches to the centres of the next tiles
     and fades out on the way, so there are no seams.
     """
-    engine, shape = training.engine, training.engine.valid.shape
+    engine = training.engine
+    shape = training.engine.valid.shape
     tiles = [
         (down, across)
         for down in _tents(shape[0], tile)
@@ -43,7 +44,8 @@ def score_locally(
 
     def score_tile(tents: tuple[tuple[slice, Array], tuple[slice, Array]]) -> tuple[Window, Array]:
         (rows, down), (cols, across) = tents
-        quiet, surroundings = work.part(0, 0), grown((rows, cols), tile // 2, shape)
+        quiet = work.part(0, 0)
+        surroundings = grown((rows, cols), tile // 2, shape)
         model = _fit_around(detector, replace(training, work=quiet), surroundings)
         nearby = reference[_around(reference, surroundings, LEAST_PIXELS, shape)]
         usual = engine.score_pixels(model, thinned(nearby, REFERENCE_PIXELS, training.seed), quiet)
@@ -79,11 +81,13 @@ def _around(pixels: Array, window: Window, least: int, shape: tuple[int, ...]) -
         starts, stops = np.searchsorted(pixels, [lines + window[1].start, lines + window[1].stop])
         if (stops - starts).sum() >= min(least, len(pixels)):
             return np.concatenate([np.arange(start, stop) for start, stop in zip(starts, stops, strict=True)])
-        window, margin = grown(window, margin, shape), margin * 3 // 2
+        window = grown(window, margin, shape)
+        margin = margin * 3 // 2
 
 
 def _fit_around(detector: Detector, training: SceneTraining, window: Window) -> Model:
-    background, least = training.background_pixels, max(LEAST_PIXELS, 3 * len(training.engine.bands))
+    background = training.background_pixels
+    least = max(LEAST_PIXELS, 3 * len(training.engine.bands))
     while True:
         nearby = background[_around(background.pixels, window, least, training.engine.valid.shape)]
         try:

@@ -22,7 +22,7 @@ from hsiviewer.errors import InputError
 from hsiviewer.formats.interop.cubes import as_cube
 from hsiviewer.formats.spectra.library import Library
 from hsiviewer.imaging.cube import Cube
-from hsiviewer.imaging.demo import DEMO_NAME, demo_cube
+from hsiviewer.imaging.demo.scene import DEMO_NAME, demo_cube
 from hsiviewer.imaging.mends import Mends
 from hsiviewer.imaging.region import Region, Role
 from hsiviewer.work import Work

@@ -39,7 +39,8 @@ class PixelSet:
         if self.areas is not None and limit < len(self):
             sizes = np.bincount(self.areas)
             quota = int(np.clip(limit // (4 * np.count_nonzero(sizes)), 1, MOST_GUARANTEED))
-            starts, by_area = np.cumsum(sizes) - sizes, np.argsort(self.areas, kind="stable")
+            starts = np.cumsum(sizes) - sizes
+            by_area = np.argsort(self.areas, kind="stable")
             present = np.flatnonzero(sizes)
             # A mask of scattered pixels has more areas than there is room for; the largest go first.
             present = present[np.argsort(-sizes[present], kind="stable")][: max(1, limit // 2)]
@@ -193,8 +194,10 @@ class SceneTraining:
 
     def _learnt_among(self, background: Array, among: int) -> tuple[Array, Array]:
         """Pixels and spectra. Half are mixed with other background, as the material is elsewhere."""
-        pixels, random = self._learnt_pixels(among), np.random.default_rng(self.seed)
-        beneath, shares = random.choice(background, len(pixels)), random.uniform(0.6, 1.4, (len(pixels), 1))
+        pixels = self._learnt_pixels(among)
+        random = np.random.default_rng(self.seed)
+        beneath = random.choice(background, len(pixels))
+        shares = random.uniform(0.6, 1.4, (len(pixels), 1))
         return pixels, beneath + shares.clip(max=1) * (self.engine.spectra(pixels) - beneath)
 
     def _learnt_pixels(self, among: int) -> Array:

@@ -19,7 +19,7 @@ from hsiviewer.errors import InputError
 from hsiviewer.formats.regions.features import listed
 from hsiviewer.imaging.blocks import whole
 from hsiviewer.imaging.cube import Cube
-from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.maps.georeference import Georeference
 from hsiviewer.imaging.region import covered
 from hsiviewer.imaging.shapes import Pixels
 from hsiviewer.work import Work

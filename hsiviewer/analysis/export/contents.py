@@ -15,7 +15,7 @@ from hsiviewer.analysis.review.review import Review
 from hsiviewer.analysis.review.table import object_table
 from hsiviewer.formats.writing.tables import unused_name
 from hsiviewer.imaging.blocks import overlap, whole
-from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.maps.georeference import Georeference
 from hsiviewer.imaging.pictures.composite import Composite, CompositePainter, default_composite
 from hsiviewer.imaging.pictures.overlay import Overlay, OverlayStyle, ScoreImage
 from hsiviewer.work import Work

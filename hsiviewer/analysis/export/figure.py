@@ -10,7 +10,7 @@ import numpy as np
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.analysis.export.lettering import INK, PAPER, SOFT_INK, fitted, font
 from hsiviewer.analysis.export.objects import SceneObjects
-from hsiviewer.imaging.pictures.map_scale import map_scale, scale_bar
+from hsiviewer.imaging.maps.scale import map_scale, scale_bar
 
 Colour = tuple[int, int, int]
 Box = tuple[float, float, float, float]  # left, top, right, bottom

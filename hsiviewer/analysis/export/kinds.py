@@ -17,7 +17,7 @@ from hsiviewer.formats.writing.kml import write_kml
 from hsiviewer.formats.writing.rasters import write_geotiff, write_png, write_rgba_geotiff
 from hsiviewer.formats.writing.tables import spectra_columns, write_csv
 from hsiviewer.imaging.cube import Cube
-from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.maps.georeference import Georeference
 
 LAYER = "detections"
 

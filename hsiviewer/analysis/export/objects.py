@@ -16,7 +16,7 @@ from hsiviewer.analysis.review.table import ObjectTable
 from hsiviewer.errors import InputError
 from hsiviewer.formats.outlines import polygon, polygons
 from hsiviewer.formats.vectors import Layer
-from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.maps.georeference import Georeference
 
 Include = Literal["all", "not-rejected", "confirmed"]
 INCLUDES: dict[str, str] = {

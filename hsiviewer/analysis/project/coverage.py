@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from hsiviewer.algorithms.arrays import Array
-from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.maps.georeference import Georeference
 from hsiviewer.imaging.shapes import traced
 
 EARTH_RADIUS = 6_371_000.0  # metres

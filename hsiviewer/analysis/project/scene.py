@@ -22,8 +22,8 @@ from hsiviewer.errors import InputError
 from hsiviewer.formats import open_cube
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.decompression import DecompressedCache
-from hsiviewer.imaging.demo import DEMO_NAME, demo_cube
-from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.demo.scene import DEMO_NAME, demo_cube
+from hsiviewer.imaging.maps.georeference import Georeference
 from hsiviewer.imaging.shapes import Pixels
 
 Truth = Pixels | Literal["targets"] | None  # a mask, the target regions, or the cube's own

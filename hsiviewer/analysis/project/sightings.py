@@ -11,7 +11,7 @@ from hsiviewer.algorithms.arrays import Array
 from hsiviewer.analysis.project.coverage import geocentric
 from hsiviewer.analysis.project.stored import StoredCandidates
 from hsiviewer.analysis.review.review import Review
-from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.maps.georeference import Georeference
 
 MAP_ERROR = 1.5  # pixels of the coarser scene, by which the edges of two sightings may miss each other
 SIZE_RATIO = 2.0  # of their radii, beyond that error

@@ -162,7 +162,8 @@ def _regions(regions: Sequence[Region], scene: Scene, cube: Cube, notes: list[st
     # A flight line fills little of its grid, and a region on the fill would stop the run.
     valid = cube.valid_mask()
     kept = [region for region in placed if valid.flat[region.pixels(cube.shape)].any()]
-    drawn, left = covered(regions, "background", scene.shape), covered(kept, "background", cube.shape) & valid
+    drawn = covered(regions, "background", scene.shape)
+    left = covered(kept, "background", cube.shape) & valid
     if left.sum() < min(drawn.sum() / 2, AMPLE_BACKGROUND):  # a sliver would make a poor model
         kept = [region for region in kept if region.role != "background"]
     for outcome, names in (

@@ -11,7 +11,7 @@ from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.analysis.recipe.scene import real_path
 from hsiviewer.errors import InputError
 from hsiviewer.imaging.cube import Cube, band_ranges
-from hsiviewer.imaging.demo import DEMO_NAME, DEMO_REGIONS
+from hsiviewer.imaging.demo.scene import DEMO_NAME, DEMO_REGIONS
 from hsiviewer.imaging.region import Region
 from hsiviewer.imaging.shapes import Rectangle
 
@@ -34,7 +34,8 @@ def needs_recipe_file(result: Result) -> bool:
 
 
 def as_command(result: Result, recipe_file: Path) -> str:
-    cube, recipe = result.cube, result.recipe
+    cube = result.cube
+    recipe = result.recipe
     words = ["hsiviewer", "detect", _source(cube) or "--demo"]
     flags: list[tuple[str, Any]] = [("variable", cube.variable)] if cube.variable else []
     if needs_recipe_file(result):
@@ -59,7 +60,8 @@ def as_command(result: Result, recipe_file: Path) -> str:
 
 
 def as_python(result: Result, recipe_file: Path) -> str:
-    cube, recipe = result.cube, result.recipe
+    cube = result.cube
+    recipe = result.recipe
     opening = [repr(_source(cube)), *([repr(cube.variable)] if cube.variable else [])]
     lines = [
         f"cube = hsiviewer.open_cube({', '.join(opening)})" if cube.files else "cube = hsiviewer.demo_cube()"

@@ -13,7 +13,7 @@ from pydantic import Field
 from hsiviewer.analysis.recipe.versioned import Frozen, PortablePath
 from hsiviewer.formats.georeferencing import is_swath
 from hsiviewer.imaging.cube import Cube
-from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.maps.georeference import Georeference
 
 Count = Annotated[int, Field(ge=1)]
 _fingerprints: WeakKeyDictionary[Cube, str] = WeakKeyDictionary()

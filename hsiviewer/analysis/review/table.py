@@ -11,7 +11,7 @@ from hsiviewer.analysis.review.candidates import Candidates, undescribed
 from hsiviewer.analysis.review.descriptors import Describer
 from hsiviewer.analysis.review.outlines import size_of
 from hsiviewer.analysis.review.review import Review
-from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.maps.georeference import Georeference
 from hsiviewer.imaging.shapes import Pixels
 
 TEXT_COLUMNS = ("verdict", "note", "class", "author", "time", "id")

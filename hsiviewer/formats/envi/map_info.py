@@ -15,7 +15,7 @@ from typing import Any
 from hsiviewer.formats.conventions import georeference, is_in_degrees, numbers_in
 from hsiviewer.formats.envi.datums import datum_code
 from hsiviewer.formats.envi.header import Header
-from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.maps.georeference import Georeference
 
 NOT_UNDERSTOOD = "The file's 'map info' could not be understood, so the scene has no map position."
 CURE = "correct 'map info', or add a 'coordinate system string'"

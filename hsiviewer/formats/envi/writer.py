@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
-from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.maps.georeference import Georeference
 
 
 def write_envi(
@@ -64,11 +64,14 @@ def _map_fields(place: Georeference | None) -> dict[str, str]:
     if place is None:
         return {}
     x, width, _, y, y_per_col, y_per_row = place.geotransform
-    height, turn = -y_per_row, []
+    height = -y_per_row
+    turn = []
     if abs(y_per_col) > 1e-12 * abs(width):  # GDAL would take a half turn for a flip
         turn = [f"rotation={math.degrees(math.atan2(y_per_col, width))!r}"]
         width = height = math.hypot(width, y_per_col)
-    fields, name, datum = {}, "Arbitrary", []
+    fields = {}
+    name = "Arbitrary"
+    datum = []
     if place.crs:
         crs = CRS.from_user_input(place.crs)
         wkt = crs.to_wkt(version="WKT1_ESRI")
@@ -76,6 +79,7 @@ def _map_fields(place: Georeference | None) -> dict[str, str]:
         fields["coordinate system string"] = f"{{{wkt}}}"
         name = "Geographic Lat/Lon" if crs.is_geographic else re.sub(r"\W", "_", wkt.split('"')[1])
         if utm := re.fullmatch(r"EPSG:32([67])([0-5]\d|60)", place.crs):
-            name, datum = "UTM", [int(utm[2]), "North" if utm[1] == "6" else "South", "WGS-84"]
+            name = "UTM"
+            datum = [int(utm[2]), "North" if utm[1] == "6" else "South", "WGS-84"]
     items = [name, 1, 1, x, y, width, height, *datum, *turn]
     return {"map info": f"{{{', '.join(map(str, items))}}}"} | fields

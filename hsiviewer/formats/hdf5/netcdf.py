@@ -11,8 +11,8 @@ from hsiviewer.formats import conventions
 from hsiviewer.formats.conventions import Fields
 from hsiviewer.formats.reading import damaged
 from hsiviewer.formats.variables import Attributes, Variable, last_part
-from hsiviewer.imaging.georeference import Georeference
-from hsiviewer.imaging.swath import LocatedSwath, Swath
+from hsiviewer.imaging.maps.georeference import Georeference
+from hsiviewer.imaging.maps.swath import LocatedSwath, Swath
 
 AXIS_NAMES = (
     re.compile(r"(^|_)n?y$|^lat|north|row|line|down|along|height", re.IGNORECASE),

@@ -16,7 +16,9 @@ from hsiviewer.formats.variables import Attributes, Variable, arranged, last_par
 from hsiviewer.imaging.blocks import within
 from hsiviewer.imaging.decompression import Box, DecompressedCache, boxes
 
-DEFLATE, SHUFFLE = 1, 2  # HDF5's numbers for these filters
+# HDF5's numbers for these filters
+DEFLATE = 1
+SHUFFLE = 2
 WORTH_INFLATING = 32 << 10  # bytes in a chunk; for smaller ones, Python's overhead outweighs a second core
 
 

@@ -12,8 +12,8 @@ from hsiviewer.formats import conventions
 from hsiviewer.formats.conventions import WAVELENGTH_NAME, Fields
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.decompression import DecompressedCache
-from hsiviewer.imaging.georeference import Georeference
-from hsiviewer.imaging.swath import Swath
+from hsiviewer.imaging.maps.georeference import Georeference
+from hsiviewer.imaging.maps.swath import Swath
 
 SPECTRAL = re.compile(rf"{WAVELENGTH_NAME.pattern}|band|channel|spectr", re.IGNORECASE)
 ACROSS = re.compile(r"x|lon(gitude)?|easting|col(umn)?s?|samples?|crosstrack", re.IGNORECASE)

@@ -11,7 +11,7 @@ from hsiviewer.errors import InputError
 from hsiviewer.formats import conventions
 from hsiviewer.formats.reading import beside, check_length, check_size, first_bytes, strided
 from hsiviewer.imaging.cube import Cube
-from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.maps.georeference import Georeference
 
 NAME = "ESRI"
 LARGEST = 1 << 20  # bytes of header

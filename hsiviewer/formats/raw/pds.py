@@ -14,7 +14,7 @@ from hsiviewer.formats.conventions import Fields
 from hsiviewer.formats.labels import Group, parse_label
 from hsiviewer.formats.reading import beside, first_bytes, strided
 from hsiviewer.imaging.cube import Cube
-from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.maps.georeference import Georeference
 
 NAME = "PDS3"
 SUFFIXES = (".lbl",)

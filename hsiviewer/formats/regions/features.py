@@ -13,7 +13,7 @@ from hsiviewer.algorithms.arrays import Array
 from hsiviewer.errors import InputError
 from hsiviewer.formats.georeferencing import outlines, shapes_on
 from hsiviewer.imaging.cube import Cube
-from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.maps.georeference import Georeference
 from hsiviewer.imaging.region import COLOURS, Region, Role
 
 MOST_NAMED = 50  # a file with more names holds labels of objects, not of regions

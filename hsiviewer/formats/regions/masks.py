@@ -15,7 +15,7 @@ from hsiviewer.formats.reading import MOST_PIXELS
 from hsiviewer.formats.regions.features import described
 from hsiviewer.formats.writing.rasters import new_raster, quiet_gdal
 from hsiviewer.imaging.cube import Cube
-from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.maps.georeference import Georeference
 from hsiviewer.imaging.region import Region
 from hsiviewer.imaging.shapes import Pixels
 

@@ -12,7 +12,7 @@ from hsiviewer.formats.conventions import band_widths, calibration, georeference
 from hsiviewer.formats.variables import Attributes, Variable
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.decompression import Box, DecompressedCache
-from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.maps.georeference import Georeference
 from hsiviewer.imaging.scan import NoData
 
 VISIBLE_CUBE = re.compile(r"HDFEOS/SWATHS/PRS_(L1|L2[BCD])_HCO/Data Fields/VNIR_Cube")

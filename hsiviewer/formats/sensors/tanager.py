@@ -9,7 +9,7 @@ from hsiviewer.formats.conventions import georeference
 from hsiviewer.formats.hdf5.samples import attributes_of, opened
 from hsiviewer.formats.labels import parse_label
 from hsiviewer.formats.variables import Variable, text_of
-from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.maps.georeference import Georeference
 
 NAME = "Tanager HDF5"
 CUBE = re.compile(r"HDFEOS/(GRIDS|SWATHS)/HYP/Data Fields/(surface_reflectance|toa_radiance)")

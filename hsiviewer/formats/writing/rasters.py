@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
-from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.maps.georeference import Georeference
 
 
 @contextmanager

@@ -17,9 +17,9 @@ from hsiviewer.formats.writing.files import protect, staged
 from hsiviewer.formats.writing.rasters import quiet_gdal
 from hsiviewer.imaging.blocks import Window, extent
 from hsiviewer.imaging.cube import Cube
-from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.maps.georeference import Georeference
+from hsiviewer.imaging.maps.swath import Swath
 from hsiviewer.imaging.notation import parse_rectangle
-from hsiviewer.imaging.swath import Swath
 from hsiviewer.work import Work
 
 SUBSET_FORMATS: dict[str, tuple[str, ...]] = {

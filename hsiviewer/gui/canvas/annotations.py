@@ -23,7 +23,9 @@ REACH = 16  # pixels: an object whose peak is this far out of view may still rea
 
 class Annotations:
     def __init__(self, workspace: Workspace) -> None:
-        self._document, self._display, self._runner = workspace.document, workspace.display, workspace.runner
+        self._document = workspace.document
+        self._display = workspace.display
+        self._runner = workspace.runner
         self._reviewer = workspace.reviewer
         self._areas = AreaLayers(workspace)
 
@@ -39,10 +41,8 @@ class Annotations:
         for probe in self._display.probes:
             if chosen and not probe.colour and (probe.row, probe.col) == (chosen.row, chosen.col):
                 continue  # its outline marks it, and a cross would hide it
-            centre, gap = (
-                to_screen.map(QPointF(probe.col + 0.5, probe.row + 0.5)),
-                max(3, to_screen.m11() / 2),
-            )
+            centre = to_screen.map(QPointF(probe.col + 0.5, probe.row + 0.5))
+            gap = max(3, to_screen.m11() / 2)
             cross = QPainterPath()
             for arm in (QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1)):
                 cross.addPolygon(QPolygonF([centre + arm * gap, centre + arm * (gap + 7)]))
@@ -102,7 +102,8 @@ class Annotations:
 
 
 def _paint_divider(painter: QPainter, left: QRectF) -> None:
-    line, grip = QPainterPath(left.topRight()), QPointF(left.right(), left.center().y())
+    line = QPainterPath(left.topRight())
+    grip = QPointF(left.right(), left.center().y())
     line.lineTo(left.bottomRight())
     stroke(painter, line, QColor("white"), 1.5)
     painter.setPen(QPen(SHADOW, 1))
@@ -123,7 +124,8 @@ def _paint_badge(painter: QPainter, area: QRectF, text: str) -> None:
 
 def _paint_colour_bar(painter: QPainter, area: QRectF, overlay: Overlay, unfinished: bool) -> None:
     low, high = overlay.score_range
-    before, after = f"{'Scores so far' if unfinished else 'Score'}   {readable(low)}", readable(high)
+    before = f"{'Scores so far' if unfinished else 'Score'}   {readable(low)}"
+    after = readable(high)
     left, right = (painter.fontMetrics().horizontalAdvance(text) + 16 for text in (before, after))
     plate = QRectF(0, 0, left + 150 + right, FOOTER - 2)
     plate.moveBottomRight(area.bottomRight() - QPointF(2, 2))

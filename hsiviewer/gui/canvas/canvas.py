@@ -37,12 +37,17 @@ class Canvas(pg.GraphicsView):
     def __init__(self, workspace: Workspace, pen: Pen, twin: bool = False) -> None:
         """The `twin` shows the earlier of two runs side by side."""
         super().__init__(background=None)
-        self._workspace, self._twin = workspace, twin
-        self._document, self._display, self._runner = workspace.document, workspace.display, workspace.runner
+        self._workspace = workspace
+        self._twin = twin
+        self._document = workspace.document
+        self._display = workspace.display
+        self._runner = workspace.runner
         self._grab: QPointF | None = None  # where a pan last was
         self._pressed_at: QPointF | None = None  # where a left press that may be a click began
         self._held: set[int] = set()
-        self.divider, self._swiping = 0.5, False  # as a share of the width
+        # as a share of the width
+        self.divider = 0.5
+        self._swiping = False
         self.pen = pen
         self.tool: Tool = Select(self._document, self._display, self.pen)
         self.base, self.shading, self.truth, self.overlay, self.other_overlay = (
@@ -106,7 +111,8 @@ class Canvas(pg.GraphicsView):
     @property
     def to_screen(self) -> QTransform:
         """From (col, row) to the widget's pixels."""
-        middle, centre = QTransform.fromTranslate(self.width() / 2, self.height() / 2), self._centre
+        middle = QTransform.fromTranslate(self.width() / 2, self.height() / 2)
+        centre = self._centre
         return middle.scale(self.zoom, self.zoom).translate(-centre.x(), -centre.y())
 
     def point_at(self, position: QPointF) -> Point:
@@ -151,7 +157,8 @@ class Canvas(pg.GraphicsView):
     def _cells(self, step: int) -> Window:
         """The cells of `step` pixels that are in view."""
         assert self._document.cube
-        first, last = self.point_at(QPointF()), self.point_at(QPointF(self.width(), self.height()))
+        first = self.point_at(QPointF())
+        last = self.point_at(QPointF(self.width(), self.height()))
         down, across = (
             slice(math.floor(a / step), math.ceil(b / step)) for a, b in zip(first, last, strict=True)
         )
@@ -173,7 +180,9 @@ class Canvas(pg.GraphicsView):
         self._display.room = self.height(), self.width()
         pixels = 1 / (self.zoom * self.devicePixelRatioF())  # of the image, behind one of the screen
         step = max(1, int(pixels))
-        cells, image, check = self._cells(step), self._display.image, self._runner.checker.check
+        cells = self._cells(step)
+        image = self._display.image
+        check = self._runner.checker.check
         self._place(self.base, None if image is None else image[::step, ::step][cells], cells, step)
         shaded = (
             check.unrepresented[::step, ::step][cells]
@@ -183,7 +192,9 @@ class Canvas(pg.GraphicsView):
         self._place(self.shading, None if shaded is None else shaded[..., None] * UNREPRESENTED, cells, step)
         # Zoomed out, a cell is at least two screen pixels wide and takes the highest score in it.
         step = 1 if pixels <= 1.001 else 2 ** math.ceil(math.log2(2 * pixels))
-        cells, finer, peeking = self._cells(step), max(1, int(self.zoom / 2)), PEEK_KEY in self._held
+        cells = self._cells(step)
+        finer = max(1, int(self.zoom / 2))
+        peeking = PEEK_KEY in self._held
         magnify = finer if self._display.style.mode == "outlines" else 1
         layers = self.overlay, self.other_overlay
         for layer, clip, pane in zip_longest(layers, self._clips, [] if peeking else self._panes()):
@@ -255,7 +266,8 @@ class Canvas(pg.GraphicsView):
         self.repaint_marks()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        at, position = self._pointer(event), event.position()
+        at = self._pointer(event)
+        position = event.position()
         if self._pressed_at is not None and (position - self._pressed_at).manhattanLength() > REACH / 2:
             self._pressed_at = None
         if self._steering:
@@ -283,7 +295,9 @@ class Canvas(pg.GraphicsView):
             self.tool.click(self._pointer(event))
         elif self._grab is None and not self._swiping and event.button() == Qt.MouseButton.LeftButton:
             self.tool.release(self._pointer(event))
-        self._grab, self._pressed_at, self._swiping = None, None, False
+        self._grab = None
+        self._pressed_at = None
+        self._swiping = False
         self.repaint_marks()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
@@ -316,7 +330,8 @@ class Canvas(pg.GraphicsView):
         return bool(super().event(event))
 
     def _tool_keys(self) -> dict[int, Any]:
-        key, tool = Qt.Key, self.tool
+        key = Qt.Key
+        tool = self.tool
         return {
             key.Key_Return: tool.finish,
             key.Key_Enter: tool.finish,

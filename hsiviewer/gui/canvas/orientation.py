@@ -10,7 +10,7 @@ from hsiviewer.gui.canvas.painting import FOOTER, INK, paint_plate
 from hsiviewer.gui.state.workspace import Workspace
 from hsiviewer.gui.widgets.controls import pixmap
 from hsiviewer.imaging.blocks import extent
-from hsiviewer.imaging.pictures.map_scale import MapScale, map_scale, scale_bar
+from hsiviewer.imaging.maps.scale import MapScale, map_scale, scale_bar
 
 LONGEST_BAR = 110  # screen pixels
 OVERVIEW_SIDE = 130

@@ -6,7 +6,7 @@ from PyQt6.QtCore import QRectF
 
 from hsiviewer.analysis.detection.detections import Detections
 from hsiviewer.analysis.detection.overlay import overlay_of
-from hsiviewer.gui.state.history import title
+from hsiviewer.gui.state.runs.history import title
 from hsiviewer.gui.state.workspace import Workspace
 from hsiviewer.imaging.pictures.overlay import Overlay
 
@@ -21,7 +21,9 @@ class Pane(NamedTuple):
 
 
 def panes(workspace: Workspace, area: QRectF) -> list[Pane]:
-    runner, comparer, history = workspace.runner, workspace.comparer, workspace.history
+    runner = workspace.runner
+    comparer = workspace.comparer
+    history = workspace.history
     stale = STALE if runner.stale and not runner.scoring.busy else ""
     current = Pane(QRectF(area), runner.overlay, None, stale)
     if comparer.comparison is None:

@@ -48,7 +48,9 @@ class Tool:
     cursor: ClassVar[Qt.CursorShape] = Qt.CursorShape.CrossCursor
 
     def __init__(self, document: Document, display: Display, pen: Pen) -> None:
-        self._document, self._display, self._pen = document, display, pen
+        self._document = document
+        self._display = display
+        self._pen = pen
         self._points: list[Point] = []
         self._hover: Point | None = None
 
@@ -86,7 +88,8 @@ class Tool:
 
     def _commit(self, shape: Shape, extend: bool) -> None:
         self.cancel()
-        document, cube = self._document, self._document.cube
+        document = self._document
+        cube = self._document.cube
         assert cube
         if not shape.outline().intersection(shapely.box(0, 0, cube.shape[1], cube.shape[0])).area:
             return
@@ -114,7 +117,8 @@ class Select(Tool):
             for h, point in enumerate(shape.handles())
             if at.near(point)
         )
-        self._handle, self._changed = next(hit, None), None
+        self._handle = next(hit, None)
+        self._changed = None
         return (self._handle is not None or region.holds(at.point)) and super().press(at)
 
     def drag(self, at: Pointer) -> None:
@@ -132,7 +136,8 @@ class Select(Tool):
             self._changed = region.changed(shapes=tuple(shapes))
 
     def release(self, at: Pointer) -> None:
-        index, busy = self._document.selected, self.busy
+        index = self._document.selected
+        busy = self.busy
         self.cancel()
         if busy and self._changed and index is not None:
             self._document.replace_region(
@@ -142,7 +147,8 @@ class Select(Tool):
             self.click(at)
 
     def click(self, at: Pointer) -> None:
-        cube, (row, col) = self._document.cube, map(math.floor, at.point)
+        cube = self._document.cube
+        (row, col) = map(math.floor, at.point)
         if cube and 0 <= row < cube.shape[0] and 0 <= col < cube.shape[1]:
             self._display.probe(row, col, pin=at.shift)
             self._pen.picked.emit(
@@ -236,7 +242,8 @@ class Brush(Tool):
     def release(self, at: Pointer) -> None:
         if not self.busy:
             return
-        stroke, index = self._stroke([*self._points, at.point]), self._document.selected
+        stroke = self._stroke([*self._points, at.point])
+        index = self._document.selected
         if self.erases:
             self.cancel()
             self._document.erase(stroke)

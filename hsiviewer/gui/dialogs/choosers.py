@@ -167,7 +167,8 @@ class Choosers:
         result = self._workspace.runner.result
         clipboard = QApplication.clipboard()
         path = Path()
-        assert result and clipboard
+        assert result
+        assert clipboard
         if needs_recipe_file(result):
             chosen = self.new("Save the Recipe That the Copy Will Use", RECIPES, "-recipe")
             if chosen is None or not self._files.attempt(chosen, lambda: result.recipe.save(chosen)):

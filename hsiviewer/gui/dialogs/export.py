@@ -39,7 +39,8 @@ class ExportDialog(Dialog):
     def __init__(self, parent: QWidget, workspace: Workspace, usual_folder: Path) -> None:
         super().__init__(parent, "Export", 36)
         project = workspace.project()
-        assert project and workspace.document.cube
+        assert project
+        assert workspace.document.cube
         self._workspace = workspace
         self._project = project
         self._cube = workspace.document.cube

@@ -12,8 +12,8 @@ from hsiviewer.gui.dialogs.base import DIALOG_MARGIN, Dialog
 from hsiviewer.gui.state.workspace import Workspace
 from hsiviewer.gui.widgets.controls import Notice, button, column, label, named, row
 from hsiviewer.imaging.cube import band_ranges
+from hsiviewer.imaging.maps.position import pixel_at
 from hsiviewer.imaging.notation import parse_bands, parse_rectangle
-from hsiviewer.imaging.position import pixel_at
 from hsiviewer.imaging.region import Region
 
 
@@ -24,7 +24,9 @@ class Typed(Dialog):
         self, parent: QWidget, title: str, prompt: str, start: str, use: Callable[[str], None]
     ) -> None:
         super().__init__(parent, title, 26)
-        self._use, self.box, self.notice = use, named(QLineEdit(start), title), Notice()
+        self._use = use
+        self.box = named(QLineEdit(start), title)
+        self.notice = Notice()
         self.box.setToolTip(prompt)
         self.box.selectAll()
         take = button("OK", "Use this.", self._take, "primary")
@@ -58,7 +60,8 @@ def ask_for_pixel(parent: QWidget, workspace: Workspace) -> None:
 
 def ask_for_position(parent: QWidget, workspace: Workspace) -> None:
     cube = workspace.document.cube
-    assert cube and cube.georeference
+    assert cube
+    assert cube.georeference
     middle = np.array([[(span.start + span.stop) // 2] for span in workspace.display.view])
     if degrees := cube.georeference.longitude_latitude(*middle):
         start = f"{degrees[1][0]:.6f}, {degrees[0][0]:.6f}"
@@ -75,7 +78,8 @@ def ask_for_position(parent: QWidget, workspace: Workspace) -> None:
 
 
 def ask_for_rectangle(parent: QWidget, workspace: Workspace, pen: Pen) -> None:
-    document, (down, across) = workspace.document, workspace.display.view
+    document = workspace.document
+    (down, across) = workspace.display.view
 
     def draw(text: str) -> None:
         assert document.cube

@@ -25,7 +25,8 @@ CHANNELS = ("Red", "Green", "Blue")
 class _BandSlider(QWidget):
     def __init__(self, name: str) -> None:
         super().__init__()
-        self.slider, self.value = QSlider(Qt.Orientation.Horizontal), label(hint=True)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.value = label(hint=True)
         self.value.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.slider.setAccessibleName(f"{name} band")
         self.setToolTip(f"The band or component shown as {name.lower()}.")
@@ -35,7 +36,8 @@ class _BandSlider(QWidget):
 class BandsPanel(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._document, self._display = workspace.document, workspace.display
+        self._document = workspace.document
+        self._display = workspace.display
         self._presets: dict[str, tuple[int, ...]] = {}
         self._chosen: tuple[str, tuple[int, ...]] = ("", ())
         self.preset = Choice(
@@ -80,7 +82,8 @@ class BandsPanel(QWidget):
         self._display.set_composite(stretch_window=self._display.view if self.from_view.isChecked() else None)
 
     def _redraw(self) -> None:
-        cube, composite = self._document.cube, self._display.composite
+        cube = self._document.cube
+        composite = self._display.composite
         assert cube
         self._presets = presets(cube)
         shown = composite.bands or composite.components

@@ -160,7 +160,8 @@ class DetectorPanel(QWidget):
         self._redraw()
 
     def _redraw(self) -> None:
-        recipe, result = self._document.recipe, self._runner.result
+        recipe = self._document.recipe
+        result = self._runner.result
         detector = recipe.method.detector
         if type(detector) is not self.parameters.kind:
             self._build_form()
@@ -185,7 +186,8 @@ class DetectorPanel(QWidget):
         self._redraw_state()
 
     def _redraw_state(self) -> None:
-        runner, busy = self._runner, self._runner.scoring.busy
+        runner = self._runner
+        busy = self._runner.scoring.busy
         self.run.setText("Cancel" if busy else "Run")
         self.live.setChecked(runner.live.on)
         self._status.setText(f"{runner.scoring.progress:.0%}" if busy else "Stale" if runner.stale else "")

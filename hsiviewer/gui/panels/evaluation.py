@@ -120,7 +120,8 @@ class EvaluationPanel(QWidget):
         pixels = self._display.spectra()
 
         def material(index: int, result: Result) -> Array:
-            assert library and result.cube.wavelengths is not None
+            assert library
+            assert result.cube.wavelengths is not None
             return as_bright_as(
                 result, library.resampled(result.cube.wavelengths, result.cube.band_widths)[index]
             )

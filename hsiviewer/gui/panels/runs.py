@@ -10,8 +10,8 @@ from PyQt6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 from hsiviewer.analysis.detection.result import readable
 from hsiviewer.analysis.project.scene import Run
 from hsiviewer.analysis.recipe.method import Method
-from hsiviewer.gui.state.comparer import Arrangement
-from hsiviewer.gui.state.history import title
+from hsiviewer.gui.state.runs.comparer import Arrangement
+from hsiviewer.gui.state.runs.history import title
 from hsiviewer.gui.state.workspace import Workspace
 from hsiviewer.gui.widgets.controls import MARGIN, button, column, counted, label, named, plain_tip, row
 from hsiviewer.gui.widgets.tables import RIGHT, Columns, Headings, Table

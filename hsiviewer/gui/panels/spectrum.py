@@ -85,7 +85,8 @@ class SpectrumPanel(QWidget):
         ]
         for line in self.lines:
             line.sigPositionChangeFinished.connect(self._place_lines)
-        self.count, self._probed = label(), label(hint=True, wrap=True)
+        self.count = label()
+        self._probed = label(hint=True, wrap=True)
         self.mode = named(Choice(MODES, MODE_TIP, lambda _: self._redraw()), "What the plot shows")
         self.drop_water = button(
             "Drop water bands",
@@ -127,7 +128,8 @@ class SpectrumPanel(QWidget):
         assert self._document.cube
         self._axis, title = band_axis(self._document.cube)
         margin = 0.01 * np.ptp(self._axis) or 1
-        low, high = self._axis.min() - margin, self._axis.max() + margin
+        low = self._axis.min() - margin
+        high = self._axis.max() + margin
         self.plot.plotItem.setLabel("bottom", title)
         self._view.setLimits(xMin=low, xMax=high)
         self._view.setXRange(low, high, padding=0)
@@ -141,7 +143,8 @@ class SpectrumPanel(QWidget):
 
     def _place_lines(self) -> None:
         assert self._document.cube
-        axis, bands = band_axis(self._document.cube)[0], self._display.composite.bands
+        axis = band_axis(self._document.cube)[0]
+        bands = self._display.composite.bands
         for index, line in enumerate(self.lines):
             line.setVisible(index < len(bands))
             if index < len(bands) and not line.moving:
@@ -154,12 +157,14 @@ class SpectrumPanel(QWidget):
             self._redraw()
 
     def _redraw(self) -> None:
-        document, probes = self._document, self._display.probes
+        document = self._document
+        probes = self._display.probes
         if document.cube is None:
             return
         axis = band_axis(document.cube)[0]
         order = np.argsort(axis, kind="stable")  # overlapping spectrometers step backwards
-        x, used = axis[order], np.isin(order, document.bands)
+        x = axis[order]
+        used = np.isin(order, document.bands)
         self.plot.wipe()
         edges = band_edges(x)
         for start, stop in runs_of(~used):

@@ -115,7 +115,8 @@ class ThresholdRules(QWidget):
         low, middle, high = ranked[[len(ranked) // 1000, len(ranked) // 2, -1]].tolist()
         self._logarithmic = low > 0 and high > 20 * middle
         if self._logarithmic:
-            low, high = math.log10(low), math.log10(high)
+            low = math.log10(low)
+            high = math.log10(high)
         edges = np.linspace(low, high if high > low else low + 1, BINS + 1)
         inner = (10**edges if self._logarithmic else edges)[1:-1].astype(np.float32)
         counts = np.diff([0, *np.searchsorted(ranked, inner), len(ranked)])

@@ -160,7 +160,8 @@ class CandidateTable(QTableView):
         self.setTabKeyNavigation(False)
         across = self.horizontalHeader()
         down = self.verticalHeader()
-        assert across is not None and down is not None
+        assert across is not None
+        assert down is not None
         self._headings = across
         across.setHighlightSections(False)
         across.setStretchLastSection(True)

@@ -22,7 +22,7 @@ from hsiviewer.gui.state.campaign.runs import SceneRuns
 from hsiviewer.gui.state.document import Document
 from hsiviewer.gui.state.jobs import JobQueue
 from hsiviewer.gui.state.reviewer import Reviewer
-from hsiviewer.gui.state.runner import Runner
+from hsiviewer.gui.state.runs.runner import Runner
 from hsiviewer.gui.widgets.controls import counted
 from hsiviewer.imaging.region import Region
 

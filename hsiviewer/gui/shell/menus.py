@@ -28,12 +28,10 @@ class Menus(QObject):
     def __init__(self, window: Workbench) -> None:
         super().__init__(window)
         workspace = self._workspace = window.workspace
-        self._window, self._choosers, self._commands, self._add = (
-            window,
-            window.choosers,
-            window.commands,
-            window.commands.add,
-        )
+        self._window = window
+        self._choosers = window.choosers
+        self._commands = window.commands
+        self._add = window.commands.add
         builders: dict[str, Callable[[QMenu], None]] = {
             "&File": self._file,
             "&Edit": self._edit,
@@ -45,7 +43,8 @@ class Menus(QObject):
             "&Search": self._search,
             "&Help": self._help,
         }
-        bar, document = window.menuBar(), workspace.document
+        bar = window.menuBar()
+        document = workspace.document
         assert bar
         for title, build in builders.items():
             bar.addMenu(menu := QMenu(title, bar))
@@ -81,7 +80,10 @@ class Menus(QObject):
         return bool(content) and not self._workspace.files.writing.busy
 
     def _file(self, menu: QMenu) -> None:
-        window, workspace, choosers, add = self._window, self._workspace, self._choosers, self._add
+        window = self._window
+        workspace = self._workspace
+        choosers = self._choosers
+        add = self._add
         add(menu, "Open…", choosers.open, "Ctrl+O", icon="folder-open-outline")
         menu.addMenu(recent := QMenu("Open Recent", menu))
         menu.aboutToShow.connect(partial(self._list_recent, recent))
@@ -132,7 +134,8 @@ class Menus(QObject):
         menu.setEnabled(not menu.isEmpty())
 
     def _edit(self, menu: QMenu) -> None:
-        history, add = self._workspace.document.history, self._add
+        history = self._workspace.document.history
+        add = self._add
         add(menu, "Undo", history.undo, "Ctrl+Z", icon="undo", when=history.canUndo)
         add(menu, "Redo", history.redo, "Ctrl+Shift+Z", "Ctrl+Y", icon="redo", when=history.canRedo)
         menu.addSeparator()
@@ -157,7 +160,9 @@ class Menus(QObject):
             add(menu, text, partial(self._choosers.copy_run, write), when=self._has_result)
 
     def _view(self, menu: QMenu) -> None:
-        window, canvas, add = self._window, self._window.canvas, partial(self._add, when=self._has_scene)
+        window = self._window
+        canvas = self._window.canvas
+        add = partial(self._add, when=self._has_scene)
         add(menu, "Zoom In", partial(canvas.zoom_by, 1.5), "+", "=")
         add(menu, "Zoom Out", partial(canvas.zoom_by, 1 / 1.5), "-")
         add(menu, "Fit to Window", canvas.fit, "F", icon="fit-to-screen-outline")
@@ -192,7 +197,9 @@ class Menus(QObject):
         self._commands.draw_icons()
 
     def _regions(self, menu: QMenu) -> None:
-        window, document, group = self._window, self._workspace.document, QActionGroup(self)
+        window = self._window
+        document = self._workspace.document
+        group = QActionGroup(self)
         add = partial(self._add, menu, when=self._has_scene)
         for text, (kind, icon, key) in TOOLS.items():
             action = add(text, partial(window.choose_tool, kind), key, icon=icon)
@@ -213,7 +220,9 @@ class Menus(QObject):
         add_scene_actions(menu, self._commands, self._workspace, self._choosers, self._window.scenes)
 
     def _detect(self, menu: QMenu) -> None:
-        workspace, runner, add = self._workspace, self._workspace.runner, self._add
+        workspace = self._workspace
+        runner = self._workspace.runner
+        add = self._add
         queues = [runner.scoring, workspace.opening, workspace.files.writing, workspace.evaluator.implanting]
         queues.append(workspace.scene_runs.running)
 
@@ -255,11 +264,9 @@ class Menus(QObject):
 
     def _redraw(self) -> None:
         self._commands.enable()
-        actions, history, comparer = (
-            self._commands.actions,
-            self._workspace.document.history,
-            self._workspace.comparer,
-        )
+        actions = self._commands.actions
+        history = self._workspace.document.history
+        comparer = self._workspace.comparer
         actions["Undo"].setText(f"Undo {history.undoText()}")
         actions["Redo"].setText(f"Redo {history.redoText()}")
         for name, arrangement in (("Compare Side by Side", "side"), ("Compare by Swipe", "swipe")):

@@ -23,7 +23,10 @@ class StatusBar(QStatusBar):
             workspace.evaluator.implanting,
             workspace.display.drawing,
         ]
-        self.position, self.hint, self._task, self.bar = label(), Line(hint=True), label(), QProgressBar()
+        self.position = label()
+        self.hint = Line(hint=True)
+        self._task = label()
+        self.bar = QProgressBar()
         self.position.setIndent(6)
         self.hint.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.bar.setFixedWidth(140)
@@ -39,7 +42,8 @@ class StatusBar(QStatusBar):
         self._show_progress()
 
     def show_position(self, pixel: tuple[int, int] | None) -> None:
-        cube, result = self._workspace.document.cube, self._workspace.runner.result
+        cube = self._workspace.document.cube
+        result = self._workspace.runner.result
         if cube is None:
             return
         rows, cols, _ = cube.shape

@@ -29,8 +29,10 @@ _COLOURS = {  # light, dark
 
 
 def apply_theme(name: str) -> None:
-    app, hints = QApplication.instance(), QApplication.styleHints()
-    assert isinstance(app, QApplication) and hints
+    app = QApplication.instance()
+    hints = QApplication.styleHints()
+    assert isinstance(app, QApplication)
+    assert hints
     dark = name == "Dark" or (name == "System" and hints.colorScheme() != Qt.ColorScheme.Light)
     palette = QPalette(QColor(_COLOURS[_Role.Button,][dark]), QColor(_COLOURS[_Role.Window,][dark]))
     for roles, colours in _COLOURS.items():

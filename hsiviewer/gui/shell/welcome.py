@@ -15,7 +15,8 @@ from hsiviewer.gui.widgets.controls import button, column, label, plain_tip, row
 class Welcome(QWidget):
     def __init__(self, workspace: Workspace, choosers: Choosers) -> None:
         super().__init__()
-        logo, title = label(), label("HSI Viewer")
+        logo = label()
+        title = label("HSI Viewer")
         logo.setPixmap(QIcon(str(resource("icon.svg"))).pixmap(88, 88))
         title.setObjectName("title")
         self.demo = button(

@@ -46,7 +46,8 @@ class MainWindow(Workbench):
         self.close()
 
     def _show_title(self) -> None:
-        autosave, cube = self.workspace.autosave, self.workspace.document.cube
+        autosave = self.workspace.autosave
+        cube = self.workspace.document.cube
         if cube:
             name = f"{autosave.path.name} ({cube.name})" if autosave.path else cube.name
             self.setWindowTitle(f"{name}{'*' * autosave.unsaved} — HSI Viewer")

@@ -57,18 +57,17 @@ class Display(QObject):
         self._document = document
         self.composite = Composite(())
         self.image: Array | None = None
-        self.style, self.marks = OverlayStyle(), Marks()
+        self.style = OverlayStyle()
+        self.marks = Marks()
         self.view: Window = whole((0, 0))
         self.zoom: float | None = None  # screen pixels to an image pixel; None fits the window
         self.fitting_zoom = 1.0
         self.room = 0, 0  # the height and width of the canvas, in screen pixels
         self.centre: Point = (0, 0)
         self.probes: list[Probe] = []
-        self.drawing, self._summarizing, self._probing = (
-            JobQueue(self, "Drawing"),
-            JobQueue(self),
-            JobQueue(self),
-        )
+        self.drawing = JobQueue(self, "Drawing")
+        self._summarizing = JobQueue(self)
+        self._probing = JobQueue(self)
         self._measuring = JobQueue(self)
         self._noise: tuple[Array, Array] | None = None
         self._painter: CompositePainter | None = None
@@ -80,12 +79,15 @@ class Display(QObject):
 
     def _reset(self) -> None:
         assert self._document.cube
-        self.image, self.probes, self.zoom = None, [], None
+        self.image = None
+        self.probes = []
+        self.zoom = None
         self.composite = default_composite(self._document.cube)
 
     def _follow_cube(self) -> None:
         assert self._document.cube
-        self._painter, self._summaries = CompositePainter(self._document.cube), {}
+        self._painter = CompositePainter(self._document.cube)
+        self._summaries = {}
         self._noise = None
         self._measuring.cancel()
         self.drawing.cancel()
@@ -116,7 +118,8 @@ class Display(QObject):
             self.probe(row, col, pin=True)
 
     def look(self, zoom: float | None, centre: Point) -> None:
-        self.zoom, self.centre = zoom, centre
+        self.zoom = zoom
+        self.centre = centre
         self.moved.emit()
 
     def visit(self, row: int, col: int) -> None:
@@ -138,7 +141,8 @@ class Display(QObject):
         self.composite_changed.emit()
 
     def _draw(self) -> None:
-        painter, composite = self._painter, self.composite
+        painter = self._painter
+        composite = self.composite
         assert painter
 
         def show(image: Array) -> None:
@@ -178,7 +182,8 @@ class Display(QObject):
 
     def _show_probes(self, probes: list[Probe]) -> None:
         """Their spectra are read in the background: one pixel of a compressed cube can be slow."""
-        cube, self.probes = self._document.cube, probes
+        cube = self._document.cube
+        self.probes = probes
         assert cube
 
         def read(work: Work, _: Post) -> list[Probe]:
@@ -209,9 +214,12 @@ class Display(QObject):
         return self._summaries.get(region.shapes)
 
     def _summarize(self) -> None:
-        cube, bands, regions = self._document.cube, self._document.bands, self._document.regions
+        cube = self._document.cube
+        bands = self._document.bands
+        regions = self._document.regions
         if bands.tobytes() != self._summary_bands:
-            self._summaries, self._summary_bands = {}, bands.tobytes()
+            self._summaries = {}
+            self._summary_bands = bands.tobytes()
         known = self._summaries
         if cube is None or all(region.shapes in known for region in regions):
             self._summarizing.cancel()

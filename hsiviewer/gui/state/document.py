@@ -216,7 +216,8 @@ class Document(QObject):
             self.selection_changed.emit()
 
     def add_region(self, shape: Shape, role: Role, name: str = "") -> None:
-        names, colours = {region.name for region in self.regions}, [region.colour for region in self.regions]
+        names = {region.name for region in self.regions}
+        colours = [region.colour for region in self.regions]
         numbered = (f"{name or ROLES[role].name} {number}" for number in range(1, len(names) + 2))
         region = Region(
             name=next(candidate for candidate in numbered if candidate not in names),

@@ -19,9 +19,9 @@ from hsiviewer.formats.writing.subsets import write_subset
 from hsiviewer.formats.writing.tables import write_spectra
 from hsiviewer.gui.state.display import Display
 from hsiviewer.gui.state.document import Document
-from hsiviewer.gui.state.evaluator import Evaluator
 from hsiviewer.gui.state.jobs import JobQueue
-from hsiviewer.gui.state.runner import Runner
+from hsiviewer.gui.state.runs.evaluator import Evaluator
+from hsiviewer.gui.state.runs.runner import Runner
 from hsiviewer.gui.widgets.controls import counted
 from hsiviewer.imaging.blocks import Window
 from hsiviewer.imaging.cube import Cube
@@ -147,11 +147,13 @@ class Files(QObject):
         self.read(path, read_regions, add)
 
     def export_regions(self, path: Path) -> None:
-        cube, regions = self._cube, self._document.regions
+        cube = self._cube
+        regions = self._document.regions
         self._write(path, lambda: write_regions(path, regions, cube), counted(len(regions), "region"))
 
     def export_spectra(self, path: Path) -> None:
-        cube, display = self._cube, self._display
+        cube = self._cube
+        display = self._display
         spectra = display.spectra()
         for number, region in enumerate(self._document.regions, 1):
             if summary := display.summary(region):

@@ -26,7 +26,8 @@ class JobQueue(QObject):
 
     def __init__(self, parent: QObject, label: str = "") -> None:
         super().__init__(parent)
-        self.label, self.progress = label, 0.0
+        self.label = label
+        self.progress = 0.0
         self._executor = ThreadPoolExecutor(1, "hsiviewer-job")
         self._current: threading.Event | None = None  # the running job's cancel flag, and its identity
         self._closed = False
@@ -49,12 +50,14 @@ class JobQueue(QObject):
             self._current.set()
         cancel = self._current = threading.Event()
         post = partial(self._posted.emit, cancel)
-        reported, due = 0.0, 0.0
+        reported = 0.0
+        due = 0.0
 
         def report(fraction: float) -> None:
             nonlocal reported, due
             if fraction >= reported + 0.01 and time.monotonic() >= due:
-                reported, due = fraction, time.monotonic() + PROGRESS_INTERVAL
+                reported = fraction
+                due = time.monotonic() + PROGRESS_INTERVAL
                 post(partial(self._advance, fraction))
 
         def work() -> None:

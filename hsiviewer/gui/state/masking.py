@@ -33,7 +33,11 @@ class Trial:
 
     @property
     def condition(self) -> str:
-        return f"{self.expression} {self.comparison} {self.threshold:.12g}" if self.comparison else self.expression
+        return (
+            f"{self.expression} {self.comparison} {self.threshold:.12g}"
+            if self.comparison
+            else self.expression
+        )
 
     def holds(self, values: Array) -> Array:
         """Says where the condition is true, for any part of `image`."""
@@ -120,7 +124,11 @@ class Masking(QObject):
         cube = self._document.cube
         regions = self._document.regions
         mask = self._document.recipe.method.mask
-        limits = cube, mask, [(each.role, each.shapes) for each in regions if each.role in ("search", "ignore")]
+        limits = (
+            cube,
+            mask,
+            [(each.role, each.shapes) for each in regions if each.role in ("search", "ignore")],
+        )
         if cube is None or limits == self._limited_by:
             return
         self._limited_by = limits
@@ -149,4 +157,6 @@ def _trial(expression: str, image: Array, valid: Array) -> Trial:
     if image.dtype == bool:
         return Trial(expression, image, sample)
     low, high = np.quantile(known, STRETCH).tolist()
-    return Trial(expression, image, sample, low, high if high > low else low + 1, ">", float(f"{np.median(known):.3g}"))
+    return Trial(
+        expression, image, sample, low, high if high > low else low + 1, ">", float(f"{np.median(known):.3g}")
+    )

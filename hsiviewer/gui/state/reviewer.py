@@ -22,7 +22,7 @@ from hsiviewer.formats.spectra.library import Library, read_library
 from hsiviewer.gui.state.display import Display
 from hsiviewer.gui.state.document import Document
 from hsiviewer.gui.state.jobs import JobQueue, Post
-from hsiviewer.gui.state.runner import Runner
+from hsiviewer.gui.state.runs.runner import Runner
 from hsiviewer.imaging.blocks import Window
 from hsiviewer.imaging.shapes import Pixels
 from hsiviewer.work import Work
@@ -279,7 +279,8 @@ class Reviewer(QObject):
             self.library_file = before
             self.failed.emit(error)
 
-        before, self.library_file = self.library_file if self.library else None, path.absolute()
+        before = self.library_file if self.library else None
+        self.library_file = path.absolute()
         self._reading.start(read, keep, refuse)
 
     def _explain(self) -> None:

@@ -19,19 +19,19 @@ from hsiviewer.gui.state.campaign.feed import CandidateFeed
 from hsiviewer.gui.state.campaign.project import OpenProject
 from hsiviewer.gui.state.campaign.runs import SceneRuns
 from hsiviewer.gui.state.campaign.scenes import SceneOpener
-from hsiviewer.gui.state.comparer import Comparer
 from hsiviewer.gui.state.display import Display
 from hsiviewer.gui.state.document import Document
-from hsiviewer.gui.state.evaluator import Evaluator
 from hsiviewer.gui.state.files import Files
-from hsiviewer.gui.state.history import History
 from hsiviewer.gui.state.jobs import JobQueue, Post
 from hsiviewer.gui.state.masking import Masking
 from hsiviewer.gui.state.reviewer import Reviewer
-from hsiviewer.gui.state.runner import Runner
-from hsiviewer.gui.state.sensor import SensorFaults
+from hsiviewer.gui.state.runs.comparer import Comparer
+from hsiviewer.gui.state.runs.evaluator import Evaluator
+from hsiviewer.gui.state.runs.history import History
+from hsiviewer.gui.state.runs.runner import Runner
+from hsiviewer.gui.state.runs.sensor import SensorFaults
 from hsiviewer.imaging.cube import Cube
-from hsiviewer.imaging.demo import DEMO_REGIONS, demo_cube
+from hsiviewer.imaging.demo.scene import DEMO_REGIONS, demo_cube
 from hsiviewer.imaging.mends import Mends
 from hsiviewer.work import Work
 

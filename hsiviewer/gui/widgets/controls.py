@@ -174,8 +174,11 @@ class NumberField(QWidget):
 
     def __init__(self, tip: str, span: Slider | None, whole: bool = False, automatic: bool = False) -> None:
         super().__init__()
-        self._span, self._whole, self._shown = span, whole, ""
-        self.slider, self.box = QSlider(Qt.Orientation.Horizontal), QLineEdit()
+        self._span = span
+        self._whole = whole
+        self._shown = ""
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.box = QLineEdit()
         self.auto = check_box("Auto", "Choose this from the data at each run.", self._switch)
         self.setToolTip(tip)
         self.box.setFixedWidth(self.fontMetrics().horizontalAdvance("0.00000") + 12)
@@ -213,12 +216,15 @@ class NumberField(QWidget):
     def _position(self, number: float) -> int:
         assert self._span
         scale: Callable[[float], float] = math.log if self._span.log else float
-        low, high = scale(self._span.low), scale(self._span.high)
+        low = scale(self._span.low)
+        high = scale(self._span.high)
         return round(self._steps() * min(2, (scale(max(number, self._span.low)) - low) / (high - low or 1)))
 
     def _slider_value(self) -> float:
         assert self._span
-        low, high, share = self._span.low, self._span.high, self.slider.value() / self._steps()
+        low = self._span.low
+        high = self._span.high
+        share = self.slider.value() / self._steps()
         value = low * (high / low) ** share if self._span.log else low + share * (high - low)
         return round(value) if self._whole else float(f"{value:.3g}")
 

@@ -18,7 +18,8 @@ class ParameterForm:
     """Fills a form layout, and shows only the parameters that have an effect."""
 
     def __init__(self, layout: QFormLayout, kind: type[Detector], edited: Callable[[str, Any], None]) -> None:
-        self.kind, self._layout = kind, layout
+        self.kind = kind
+        self._layout = layout
         self.fields: dict[str, Choice | NumberField] = {}
         self._rows: list[tuple[Parameter, QLabel, QLabel]] = []
         self._usual: dict[str, float] = {}  # what automatic values last came to
@@ -44,7 +45,8 @@ class ParameterForm:
     def redraw(self, detector: Detector, settings: Mapping[str, Any], bands: int) -> None:
         """`settings` are those of this detector's last run, if there was one."""
         for parameter, caption, remark in self._rows:
-            name, field = parameter.name, self.fields[parameter.name]
+            name = parameter.name
+            field = self.fields[parameter.name]
             value = getattr(detector, name)
             caption.setText(detector.label(name))
             remark.setText(detector.remark(name, settings))

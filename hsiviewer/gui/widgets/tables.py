@@ -31,7 +31,8 @@ class Columns(QAbstractTableModel):
 
     def show(self, columns: dict[str, Array]) -> None:
         self.beginResetModel()
-        self.columns, self.names = columns, [name for name in self.headings if name in columns]
+        self.columns = columns
+        self.names = [name for name in self.headings if name in columns]
         column, direction = self._sorting
         self.order = np.arange(len(columns[self.names[0]]) if columns else 0)
         if 0 <= column < len(self.names):
@@ -85,8 +86,12 @@ class Table(QTableView):
         self.setShowGrid(False)
         self.setWordWrap(False)
         self.setTabKeyNavigation(False)
-        across, down, selection = self.horizontalHeader(), self.verticalHeader(), self.selectionModel()
-        assert across is not None and down is not None and selection
+        across = self.horizontalHeader()
+        down = self.verticalHeader()
+        selection = self.selectionModel()
+        assert across is not None
+        assert down is not None
+        assert selection
         across.setResizeContentsPrecision(0)  # measure the visible rows only
         across.setHighlightSections(False)
         across.setStretchLastSection(True)
@@ -113,9 +118,11 @@ class Table(QTableView):
 
     def _fit_columns(self) -> None:
         """From each column's extremes, since measuring rows would make the widths jump while scrolling."""
-        metrics, icon = self.fontMetrics(), self.iconSize().width()
+        metrics = self.fontMetrics()
+        icon = self.iconSize().width()
         for place, name in enumerate(self.rows.names):
-            (heading, write), values = self.rows.headings[name], self.rows.columns[name]
+            (heading, write) = self.rows.headings[name]
+            values = self.rows.columns[name]
             numeric = values.dtype.kind in "iuf" and len(values)
             texts = [write(values.min()), write(values.max())] if numeric else ["m" * TEXT_WIDTH]
             widest = max(map(metrics.horizontalAdvance, texts)) + (icon + 8 if icon > 0 and not place else 0)

@@ -157,7 +157,8 @@ def _levels(channel: Array, valid: Array, composite: Composite) -> Array:
         return np.searchsorted(np.quantile(sample, np.arange(1, 256) / 256), channel).astype(np.uint8)
     low, high = np.quantile(sample, [0.02, 0.98]).tolist()
     if composite.stretch == "min-max" or low == high:
-        low, high = float(seen.min()), float(seen.max())
+        low = float(seen.min())
+        high = float(seen.max())
     channel[~valid] = low
     channel.clip(low, high, out=channel)
     channel -= low

@@ -89,7 +89,8 @@ class Overlay:
             return np.asarray(
                 np.searchsorted(self._tail, scores.astype(np.float32), "right") / len(self._tail)
             )
-        excess, span = (scores.astype(np.float64) - low).clip(0), high - low or 1
+        excess = (scores.astype(np.float64) - low).clip(0)
+        span = high - low or 1
         if self.style.scale == "linear":
             return np.asarray((excess / span).clip(0, 1))
         knee = float(self._tail[len(self._tail) // 2]) - low or span
@@ -101,7 +102,8 @@ class Overlay:
         if self.style.mode == "grey":
             return self._grey(scores)
         flagged = scores > self.threshold if self.listed is None else self._listed_cells(window, step)
-        colours, opacity = palette(self.style.colour_map), 255 * self.style.opacity
+        colours = palette(self.style.colour_map)
+        opacity = 255 * self.style.opacity
         if self.style.mode != "heat":
             shown = flagged if self.style.mode == "mask" else rim(flagged, magnify)
             image = np.zeros((*shown.shape, 4), np.uint8)
@@ -109,7 +111,8 @@ class Overlay:
             return image
         low = self.score_range[0]
         shown = flagged | (scores > low)
-        values, image = scores[shown], np.zeros((*scores.shape, 4), np.uint8)
+        values = scores[shown]
+        image = np.zeros((*scores.shape, 4), np.uint8)
         nearness = (values - low) / (min(self.threshold, self.score_range[1]) - low or 1)
         alpha = opacity * np.where(flagged[shown], 1, NEAR_MISS_OPACITY * nearness.clip(0, 1))
         image[shown] = np.column_stack([colours[(255 * self.position(values)).astype(int)], alpha.round()])

@@ -25,7 +25,8 @@ PROBED_ROWS = 3
 
 def probe(cube: Cube) -> Array:
     """(runs, pixels, bands): a few runs of whole spectra, or none if they are not cheap to read."""
-    (rows, cols, bands), (_, width, _) = cube.shape, _chunk(cube)
+    (rows, cols, bands) = cube.shape
+    (_, width, _) = _chunk(cube)
     left = cols // 2 // width * width
     count = min(PROBED_ROWS, rows, int(BUDGET / 4 // _cost(cube, range(bands))))
     middles = [(2 * n + 1) * rows // (2 * count) for n in range(count)]
@@ -37,7 +38,8 @@ def preview(cube: Cube, bands: Sequence[int]) -> tuple[Array, Array, int]:
 
     Where even a coarse step would unpack too much, only the middle of the scene is read.
     """
-    (rows, cols, _), (height, width, depth) = cube.shape, _chunk(cube)
+    (rows, cols, _) = cube.shape
+    (height, width, depth) = _chunk(cube)
     step = math.ceil(math.sqrt(rows * cols / PICTURE_PIXELS))
     affordable = int(BUDGET // _cost(cube, bands))
     needed = -(-rows // max(height, step)) * -(-cols // width)
@@ -94,7 +96,8 @@ def _chunk(cube: Cube) -> tuple[int, ...]:
     """The least that can be read: for a mapped file, one row of a band or of all of them."""
     if isinstance(samples := cube.samples, DecompressedCache) and not samples.is_decompressed:
         # Each read opens the file, so small chunks are read several at a time.
-        (rows, cols, _), (height, width, depth) = cube.shape, samples.chunk
+        (rows, cols, _) = cube.shape
+        (height, width, depth) = samples.chunk
         width = min(cols, width * max(1, LEAST_READ // (height * width * depth)))
         return min(rows, height * max(1, LEAST_READ // (height * width * depth))), width, depth
     samples = samples[...]

@@ -7,8 +7,8 @@ from sklearn.metrics import roc_auc_score
 
 import hsiviewer
 from hsiviewer.imaging.blocks import whole
-from hsiviewer.imaging.demo import demo_cube
-from hsiviewer.imaging.demo_spectra import TARGETS
+from hsiviewer.imaging.demo.scene import demo_cube
+from hsiviewer.imaging.demo.spectra import TARGETS
 from tests.scenes import area, blend, plant
 
 RIPPLES = [150 * np.sin(pitch * np.arange(20)) for pitch in (1.3, 2.1)]
@@ -122,7 +122,8 @@ def test_a_material_called_ordinary_falls_behind(role):
     cube[shown | twin] += 2 * RIPPLES[0]
     cube[other] += RIPPLES[1]
     regions = {role: shown if role == "learnt" else [shown, area(cube.shape, slice(40))]}
-    before, after = hsiviewer.detect(cube).scores, hsiviewer.detect(cube, **regions).scores
+    before = hsiviewer.detect(cube).scores
+    after = hsiviewer.detect(cube, **regions).scores
     assert after[twin].max() < before[twin].max() / 5
     assert after[other].min() > after[twin].max()
 

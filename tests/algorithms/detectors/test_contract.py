@@ -10,7 +10,9 @@ import hsiviewer
 from hsiviewer import DETECTORS, Cancelled, InputError
 from tests.scenes import area, blend, plant
 
-SHAPE, ANOMALY, EXAMPLE = (30, 40, 20), (20, 30), (27, 3)
+SHAPE = (30, 40, 20)
+ANOMALY = (20, 30)
+EXAMPLE = (27, 3)
 CUBE = plant(blend(*SHAPE), ANOMALY, EXAMPLE).round()
 BACKGROUND = area(SHAPE, slice(4))
 VARIANTS = [
@@ -42,7 +44,8 @@ def test_scores_are_float32_and_rank_the_anomaly_high(detect):
     if detect.keywords["detector"] == "spectral-angle":  # it matches whole pixels, with the ground in them
         cube[ANOMALY] = 0.8 * cube[EXAMPLE]
     result = detect(cube)
-    assert result.scores.dtype == np.float32 and result.scores.shape == SHAPE[:2]
+    assert result.scores.dtype == np.float32
+    assert result.scores.shape == SHAPE[:2]
     assert (result.scores > result.scores[ANOMALY]).sum() <= 8
     np.testing.assert_array_equal(result.mask, result.detections.rank_image() > 0)
     assert result.mask[ANOMALY]
@@ -60,9 +63,14 @@ def test_read_only_input_is_untouched(detect):
 
 
 def test_no_data_scores_nan_and_touches_nothing_else(detect):
-    holed, other = CUBE.copy(), CUBE.copy()
-    holed[1, 1], holed[15, 5, 7] = np.nan, np.inf
-    other[1, 1, 0], other[1, 1, 1:], other[15, 5], other[15, 5, 2] = np.nan, 1e9, -1e9, np.nan
+    holed = CUBE.copy()
+    other = CUBE.copy()
+    holed[1, 1] = np.nan
+    holed[15, 5, 7] = np.inf
+    other[1, 1, 0] = np.nan
+    other[1, 1, 1:] = 1e9
+    other[15, 5] = -1e9
+    other[15, 5, 2] = np.nan
     result = detect(holed)
     assert np.argwhere(np.isnan(result.scores)).tolist() == [[1, 1], [15, 5]]
     assert np.isfinite(result.threshold)
@@ -87,7 +95,8 @@ def test_fewer_pixels_than_bands_never_gives_a_flat_map(detect, count):
             detect(CUBE, background=area(SHAPE, 0, slice(count)))
         return
     result = detect(CUBE, background=area(SHAPE, 0, slice(count)))
-    assert np.isfinite(result.scores).all() and np.isfinite(result.threshold)
+    assert np.isfinite(result.scores).all()
+    assert np.isfinite(result.threshold)
     assert len(np.unique(result.scores)) > 100
     assert result.notes or detect.keywords["detector"] == "spectral-angle"  # it learns nothing
 
@@ -119,13 +128,17 @@ def test_progress_rises_to_one_on_the_callers_thread(detect):
     heard = []
     detect(CUBE, block_pixels=100, progress=lambda done: heard.append((done, threading.current_thread())))
     fractions, threads = zip(*heard, strict=True)
-    assert list(fractions) == sorted(fractions) and fractions[-1] == 1 and len(set(fractions)) > 3
+    assert list(fractions) == sorted(fractions)
+    assert fractions[-1] == 1
+    assert len(set(fractions)) > 3
     assert set(threads) == {threading.current_thread()}
 
 
 @pytest.mark.parametrize("when", [0, 0.5])
 def test_cancelling_stops_at_once_and_leaves_no_thread(detect, when):
-    cancel, late, before = threading.Event(), [], threading.active_count()
+    cancel = threading.Event()
+    late = []
+    before = threading.active_count()
 
     def progress(done):
         if cancel.is_set():
@@ -135,7 +148,8 @@ def test_cancelling_stops_at_once_and_leaves_no_thread(detect, when):
 
     with pytest.raises(Cancelled):
         detect(CUBE, block_pixels=40, progress=progress, cancel=cancel)
-    assert not late and threading.active_count() == before
+    assert not late
+    assert threading.active_count() == before
 
 
 def test_its_recipe_repeats_it(detect, tmp_path):

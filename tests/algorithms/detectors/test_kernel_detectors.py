@@ -12,7 +12,9 @@ from tests.scenes import area, blend
 
 CUBE = blend(12, 20, 10) / 1000
 BACKGROUND = area(CUBE.shape, slice(4))
-PIXELS, TRAINING, SIGMA = CUBE.reshape(-1, 10), CUBE[BACKGROUND], 1.5
+PIXELS = CUBE.reshape(-1, 10)
+TRAINING = CUBE[BACKGROUND]
+SIGMA = 1.5
 plain = partial(detect, CUBE, background=BACKGROUND, scaling="none", sigma=SIGMA)
 every_kernel = pytest.mark.parametrize("name", ["rbf", "linear", "polynomial"])
 
@@ -51,7 +53,8 @@ def test_kernel_rx_is_its_formula(name):
 
 @pytest.mark.parametrize(("floor", "found"), [(1e-2, 75), (1e-3, 75), (1e-7, 600)])
 def test_kernel_rx_finds_only_the_leading_axes_where_they_give_the_same_scores(floor, found):
-    cube, kernel = blend(30, 30, 10) / 1000, partial(oracles.kernel, "rbf", sigma=2)
+    cube = blend(30, 30, 10) / 1000
+    kernel = partial(oracles.kernel, "rbf", sigma=2)
     background = area(cube.shape, slice(20))
     ground = cube[background]
     want, kept = kernel_rx(kernel(ground, ground), kernel(cube.reshape(-1, 10), ground), 1, floor)
@@ -101,7 +104,8 @@ def test_far_pixels_keep_rising(name):
     cube = CUBE.copy()
     cube[9, :4] += np.array([[5], [50], [500], [5000]]) * np.cos(2 * np.arange(10))
     scores = detect(cube, name, background=BACKGROUND).scores
-    assert (np.diff(scores[9, :4]) > 0).all() and scores[9, 0] > scores[:9].max()
+    assert (np.diff(scores[9, :4]) > 0).all()
+    assert scores[9, 0] > scores[:9].max()
 
 
 @pytest.mark.parametrize("name", ["svdd", "skad", "osklad"])
@@ -123,7 +127,8 @@ def test_detectors_that_need_the_whole_matrix_state_their_limit(name, limit):
 @every_kernel
 def test_svm_is_libsvms(name):
     target = (CUBE[..., 2] > np.quantile(CUBE[..., 2], 0.85)) & ~BACKGROUND
-    used, kernel = target | BACKGROUND, partial(oracles.kernel, name, sigma=SIGMA)
+    used = target | BACKGROUND
+    kernel = partial(oracles.kernel, name, sigma=SIGMA)
     peer = SVC(kernel="precomputed", C=3, tol=1e-9).fit(kernel(CUBE[used], CUBE[used]), target[used])
     scores = plain("svm", kernel=name, target=target, C=3).scores
     np.testing.assert_allclose(scores.ravel(), peer.decision_function(kernel(PIXELS, CUBE[used])), atol=5e-3)
@@ -146,7 +151,8 @@ def test_svm_needs_a_target():
 
 
 def test_rademacher_complexity_matches_a_simulation():
-    within, signs = grams("rbf")[0], np.random.default_rng(5).choice([-1, 1], (20_000, 80))
+    within = grams("rbf")[0]
+    signs = np.random.default_rng(5).choice([-1, 1], (20_000, 80))
     want = np.sqrt(((signs @ within) * signs).sum(axis=1)).mean() / 80
     assert plain("svdd").diagnostics.rademacher_complexity == pytest.approx(want, rel=0.1)
 

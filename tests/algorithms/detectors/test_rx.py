@@ -31,12 +31,14 @@ def test_a_repeated_band_changes_nothing():
 
 def test_a_scene_of_fewer_pixels_than_bands_still_ranks_its_anomaly_first():
     result = detect(plant(blend(6, 6, 60), (2, 3), strength=1500), "rx")
-    assert result.scores.argmax() == 2 * 6 + 3 and "shrunk" in result.notes[0]
+    assert result.scores.argmax() == 2 * 6 + 3
+    assert "shrunk" in result.notes[0]
 
 
 def test_multi_pixel_form_is_reed_and_yu():
     pixels = CUBE.reshape(-1, 8)
-    scores, precision = detect(CUBE, "rx", target_size=3).scores, np.linalg.inv(np.cov(pixels.T))
+    scores = detect(CUBE, "rx", target_size=3).scores
+    precision = np.linalg.inv(np.cov(pixels.T))
     for row, col in [(5, 9), (0, 0), (23, 14)]:
         patch = CUBE[max(0, row - 1) : row + 2, max(0, col - 1) : col + 2].reshape(-1, 8) - pixels.mean(
             axis=0
@@ -49,7 +51,8 @@ def test_multi_pixel_form_finds_a_faint_wide_target_that_single_pixels_hide():
     cube = np.random.default_rng(0).normal(size=(60, 60, 10))
     cube[20:25, 30:35] += 0.6
     wide, single = (detect(cube, "rx", target_size=size).detections[0] for size in (5, 1))
-    assert abs(wide.row - 22) <= 1 and abs(wide.col - 32) <= 1
+    assert abs(wide.row - 22) <= 1
+    assert abs(wide.col - 32) <= 1
     assert abs(single.row - 22) + abs(single.col - 32) > 2
 
 

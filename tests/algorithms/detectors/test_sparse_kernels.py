@@ -13,7 +13,8 @@ from tests.scenes import area, blend
 
 CUBE = blend(8, 15, 8) / 1000
 BACKGROUND = area(CUBE.shape, slice(3))
-PIXELS, TRAINING = CUBE.reshape(-1, 8), CUBE[BACKGROUND]
+PIXELS = CUBE.reshape(-1, 8)
+TRAINING = CUBE[BACKGROUND]
 plain = partial(detect, CUBE, background=BACKGROUND, scaling="none", C=0.1)
 
 
@@ -26,18 +27,18 @@ def test_relaxed_optimum_is_at_or_below_the_best_mask(seed):
     )
     assert learnt.sphere.objective <= best * (1 + 1e-5)
     assert learnt.sphere.objective == pytest.approx(oracles.relaxed_optimum(x, 3, 0.2), rel=1e-4)
-    assert learnt.weights.sum() == pytest.approx(3) and 0 <= learnt.weights.min() <= learnt.weights.max() <= 1
+    assert learnt.weights.sum() == pytest.approx(3)
+    assert 0 <= learnt.weights.min() <= learnt.weights.max() <= 1
 
 
 @pytest.mark.parametrize("bound", [0.02, 1])
 def test_bounds_hold_the_optimum_between_them_at_every_round(bound):
     x = np.random.default_rng(1).normal(size=(150, 40))
-    history, optimum = (
-        select_features(x, 12, bound, 1e-3, Work()).convergence,
-        oracles.relaxed_optimum(x, 12, bound),
-    )
+    history = select_features(x, 12, bound, 1e-3, Work()).convergence
+    optimum = oracles.relaxed_optimum(x, 12, bound)
     assert all(lower - 1e-6 <= optimum <= upper + 1e-6 for upper, lower in history)
-    assert history[0].gap > 0.05 and history[-1].gap <= 1e-3
+    assert history[0].gap > 0.05
+    assert history[-1].gap <= 1e-3
 
 
 def test_selects_the_only_tight_bands_and_hands_them_on():
@@ -85,17 +86,20 @@ def test_isolated_training_pixels_do_not_stall_the_search():
 
 def test_skad_scores_with_its_combined_kernel_and_no_single_kernel_beats_it():
     result = plain("skad", budget=3, subsets=12, sigma=0.6, gap=1e-4, seed=2)
-    random, shares = np.random.default_rng(2), result.diagnostics.kernel_weights
+    random = np.random.default_rng(2)
+    shares = result.diagnostics.kernel_weights
     subsets = [random.permutation(8)[:3] for _ in range(12)]
     across = np.array([oracles.kernel("rbf", PIXELS[:, s], TRAINING[:, s], 0.6) for s in subsets])
-    combined, n = np.tensordot(shares, across, 1), len(TRAINING)
+    combined = np.tensordot(shares, across, 1)
+    n = len(TRAINING)
     alpha, objective = oracles.sphere(combined[:n], 0.1)
     np.testing.assert_allclose(
         result.scores.ravel(), 1 - 2 * combined @ alpha + alpha @ combined[:n] @ alpha, rtol=2e-3
     )
     assert objective <= min(oracles.sphere(gram[:n], 0.1)[1] for gram in across) * (1 + 2e-4)
     assert objective <= min(1 - alpha @ gram[:n] @ alpha for gram in across) * (1 + 2e-3)
-    assert shares.sum() == pytest.approx(1) and np.count_nonzero(shares) <= 6
+    assert shares.sum() == pytest.approx(1)
+    assert np.count_nonzero(shares) <= 6
 
 
 @pytest.mark.parametrize(

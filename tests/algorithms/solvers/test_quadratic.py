@@ -25,7 +25,8 @@ from tests.scenes import area, blend
     ],
 )
 def test_the_books_svm_examples(points, labels, bound, alpha, slope, bias):
-    points, labels = np.array(points, float), np.array(labels, float)
+    points = np.array(points, float)
+    labels = np.array(labels, float)
     optimum = separate(KernelGram(Linear(), points, Work()), labels, np.full(len(labels), bound), Work())
     assert optimum.x * labels == pytest.approx(alpha, abs=1e-3)
     assert optimum.x @ points == pytest.approx(slope, abs=1e-4)
@@ -41,7 +42,9 @@ def test_reaches_the_optimum_with_repeated_spectra(seed, count, sigma, outside):
     points = random.normal(size=(count, 3))[random.integers(count, size=count)]
     bound = 1 / (outside * count)
     sphere = enclose(KernelGram(Rbf(sigma), points, Work()), bound, Work())
-    assert sphere.alpha.sum() == pytest.approx(1) and sphere.alpha.min() >= 0 and sphere.alpha.max() <= bound
+    assert sphere.alpha.sum() == pytest.approx(1)
+    assert sphere.alpha.min() >= 0
+    assert sphere.alpha.max() <= bound
     assert sphere.objective == pytest.approx(
         oracles.sphere(oracles.kernel("rbf", points, points, sigma), bound)[1], rel=1e-4, abs=1e-7
     )
@@ -61,7 +64,8 @@ def test_fits_20000_pixels_without_the_gram_matrix(name, options):
     result = detect(cube, name, max_samples=20_000, **roles, **options)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert result.settings["max_samples"] == 20_000 and result.diagnostics.kkt_residual < 1e-4
+    assert result.settings["max_samples"] == 20_000
+    assert result.diagnostics.kkt_residual < 1e-4
     assert peak < 20_000**2 * 8 / 10
 
 

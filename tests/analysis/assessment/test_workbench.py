@@ -26,8 +26,10 @@ def test_evaluation_agrees_with_scikit_learn_through_ties_and_no_data():
     truth = random.random((80, 90)) < 0.02
     scores = (random.normal(size=truth.shape) + 2.5 * truth).round(1)
     scores[:5] = np.nan
-    found, seen = hsiviewer.evaluate(scored(scores, 2), truth), ~np.isnan(scores)
-    truth, scores = truth[seen], scores[seen]
+    found = hsiviewer.evaluate(scored(scores, 2), truth)
+    seen = ~np.isnan(scores)
+    truth = truth[seen]
+    scores = scores[seen]
     rates, hits, _ = roc_curve(truth, scores, drop_intermediate=False)
     assert found.auc == pytest.approx(roc_auc_score(truth, scores))
     assert np.trapezoid(found.detection_rates, found.false_alarm_rates) == pytest.approx(found.auc)
@@ -38,7 +40,8 @@ def test_evaluation_agrees_with_scikit_learn_through_ties_and_no_data():
 
 
 def test_objects_are_counted_once_each_and_useless_truth_is_refused():
-    scores, truth = np.zeros((20, 20)), area((20, 20), slice(2, 5), slice(2, 9)) | area((20, 20), 15, 15)
+    scores = np.zeros((20, 20))
+    truth = area((20, 20), slice(2, 5), slice(2, 9)) | area((20, 20), 15, 15)
     scores[3, [2, 7]] = scores[10, 10] = 1
     found = hsiviewer.evaluate(result := scored(scores, 0.5), truth)
     assert list(found.figures().items())[:3] == [
@@ -85,10 +88,15 @@ def test_the_model_summary_gives_this_runs_figures():
 
 def test_a_comparison_sorts_objects_by_who_found_them():
     first, second = np.zeros((2, 40, 50))
-    first[5, 5], first[20, 20], first[30, 30] = 3, 2, 1
-    second[6, 6], second[9, 40], second[30, 30] = 1, 3, 2
+    first[5, 5] = 3
+    first[20, 20] = 2
+    first[30, 30] = 1
+    second[6, 6] = 1
+    second[9, 40] = 3
+    second[30, 30] = 2
     compared = hsiviewer.compare(scored(first, 0.5), scored(second, 99))
-    assert compared.counts() == (2, 1, 1) and compared.second.flagged == 3
+    assert compared.counts() == (2, 1, 1)
+    assert compared.second.flagged == 3
     assert np.column_stack(list(compared.columns.values())).tolist() == [
         [5, 5, 1, 3],
         [9, 40, 0, 1],
@@ -99,7 +107,8 @@ def test_a_comparison_sorts_objects_by_who_found_them():
 
 @pytest.mark.parametrize("tag", [None, "One-band spike", "Stripe", "Saturation", "Swath edge"])
 def test_each_artefact_gets_its_own_tag_and_a_real_target_none(tag):
-    cube, pixel = blend(*SHAPE, dtype="float32"), (30, 40)
+    cube = blend(*SHAPE, dtype="float32")
+    pixel = (30, 40)
     if tag == "One-band spike":
         cube[30, 40, 17] += 600
     elif tag == "Stripe":
@@ -153,7 +162,9 @@ def test_an_implant_scores_as_that_pixel_would_in_the_scene(detector):
     ],
 )
 def test_reused_steps_and_drafts_change_no_score(detector, changes, background):
-    cube, memory, drafts = hsiviewer.Cube(plant(blend(*SHAPE), (45, 60))), Memory(), []
+    cube = hsiviewer.Cube(plant(blend(*SHAPE), (45, 60)))
+    memory = Memory()
+    drafts = []
     watcher = Watcher(whole(SHAPE), lambda scores, _: drafts.append(scores.copy()))
     for parameters in changes:
         tuned = hsiviewer.detect(
@@ -162,11 +173,13 @@ def test_reused_steps_and_drafts_change_no_score(detector, changes, background):
         fresh = hsiviewer.detect(cube, detector, background=background, **parameters)
         np.testing.assert_array_equal(tuned.scores, fresh.scores)
         assert tuned.threshold == fresh.threshold
-    assert bool(drafts) == (detector != "svdd") and all(draft.argmax() == 45 * 80 + 60 for draft in drafts)
+    assert bool(drafts) == (detector != "svdd")
+    assert all(draft.argmax() == 45 * 80 + 60 for draft in drafts)
 
 
 def test_a_new_floor_reuses_the_eigenvectors(monkeypatch):
-    cube, memory = hsiviewer.Cube(blend(*SHAPE)), Memory()
+    cube = hsiviewer.Cube(blend(*SHAPE))
+    memory = Memory()
     before = hsiviewer.detect(cube, "kernel-rx", memory=memory)
     monkeypatch.setattr(np.linalg, "eigh", None)
     after = hsiviewer.detect(cube, "kernel-rx", memory=memory, eigen_floor=1e-2)

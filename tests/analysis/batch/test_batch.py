@@ -60,9 +60,9 @@ def test_the_command_goes_past_a_bad_file_and_sums_up():
     export(detect(files[0], "rx", background=FIELD, bands=range(2, 18)), "first")
     words = ["batch", *map(str, files), "a/line.img", "--recipe", "first/recipe.json", "--out", "out"]
     done = CliRunner().invoke(main, words, catch_exceptions=False)
-    assert (
-        done.exit_code == 1 and "short.img is too short" in done.stderr and "3 done, 1 failed" in done.stdout
-    )
+    assert done.exit_code == 1
+    assert "short.img is too short" in done.stderr
+    assert "3 done, 1 failed" in done.stdout
     rows = table(Path("out/summary.csv"))
     assert [(row["folder"], row["status"]) for row in rows] == [
         ("a-line", "done"),
@@ -70,20 +70,25 @@ def test_the_command_goes_past_a_bad_file_and_sums_up():
         ("short", "failed"),
         ("plain", "done"),
     ]
-    assert "left out" in rows[1]["message"] and "left out" in rows[3]["message"] and "left out" in done.stdout
+    assert "left out" in rows[1]["message"]
+    assert "left out" in rows[3]["message"]
+    assert "left out" in done.stdout
     np.testing.assert_array_equal(scores("out/a-line"), scores("first"))
     np.testing.assert_array_equal(scores("out/b-line"), detect(files[1], "rx", bands=range(2, 12)).scores)
     crs, outlines, columns = merged()
-    assert crs == "EPSG:4326" and len(outlines) == int(rows[0]["detections"]) + int(rows[1]["detections"])
+    assert crs == "EPSG:4326"
+    assert len(outlines) == int(rows[0]["detections"]) + int(rows[1]["detections"])
     assert shapely.contains_xy(outlines, columns["longitude"], columns["latitude"]).all()
-    assert set(columns["folder"]) == {"a-line", "b-line"} and "x" not in columns
+    assert set(columns["folder"]) == {"a-line", "b-line"}
+    assert "x" not in columns
     again = json.loads(CliRunner().invoke(main, [*words, "--json"]).stdout)["outcomes"]
     assert [each["status"] for each in again] == ["resumed", "resumed", "failed", "resumed"]
 
 
 def test_only_what_changed_is_redone():
     files = [line(f"line{number}", number) for number in range(3)]
-    assert statuses(files, RX, "out") == ["done"] * 3 and merged()[0] == "EPSG:32633"
+    assert statuses(files, RX, "out") == ["done"] * 3
+    assert merged()[0] == "EPSG:32633"
     written = Path("out/line0/scores.tif").stat().st_mtime_ns
     line("line1", 4)
     Path("out/line2/mask.tif").unlink()
@@ -100,26 +105,32 @@ def test_a_failed_file_brings_no_earlier_detections():
     files = [line("line")]
     run_batch(files, RX, "out")
     os.truncate("line.img", 100)
-    assert statuses(files, RX, "out") == ["failed"] and not Path("out/merged.gpkg").exists()
+    assert statuses(files, RX, "out") == ["failed"]
+    assert not Path("out/merged.gpkg").exists()
 
 
 def test_a_namesake_never_takes_an_earlier_files_folder():
-    first, second = line("a/line"), line("b/line", 1)
+    first = line("a/line")
+    second = line("b/line", 1)
     assert [run_batch([file], RX, "out")[0].folder.name for file in (first, second)] == ["line", "b-line"]
     assert statuses([second, first], RX, "out") == ["resumed", "resumed"]
 
 
 def test_a_cancelled_campaign_resumes():
-    files, cancel, progress = [line("a"), line("b", 1)], threading.Event(), []
+    files = [line("a"), line("b", 1)]
+    cancel = threading.Event()
+    progress = []
     with pytest.raises(Cancelled):
         run_batch(files, RX, "out", work=Work(cancel=cancel), on_file=lambda _: cancel.set())
     assert statuses(files, RX, "out", work=Work(progress.append)) == ["resumed", "done"]
-    assert progress == sorted(progress) and progress[-1] == 1
+    assert progress == sorted(progress)
+    assert progress[-1] == 1
 
 
 def test_regions_of_an_unknown_scene_are_left_out():
     [outcome] = run_batch([line("a")], RX.changed(regions=[FIELD], bands=[1, 99]), "out")
-    assert "left out" in outcome.message and "all good bands" in outcome.message
+    assert "left out" in outcome.message
+    assert "all good bands" in outcome.message
     np.testing.assert_array_equal(scores("out/a"), detect("a.hdr", "rx").scores)
 
 
@@ -133,7 +144,8 @@ def test_a_reused_model_keeps_its_threshold_checks_the_bands_and_replays():
     ]
     outcomes = run_batch(files, fitted.recipe, "out", reuse_model=True)
     assert [outcome.threshold for outcome in outcomes] == [fitted.threshold] * 2 + [None] * 2
-    assert "has 12 bands" in outcomes[2].message and "other wavelengths" in outcomes[3].message
+    assert "has 12 bands" in outcomes[2].message
+    assert "other wavelengths" in outcomes[3].message
     np.testing.assert_array_equal(scores("out/own"), fitted.scores)
     own, there = (
         np.fromfile(f"{name}.img").reshape(30, 20, 40).mT.reshape(-1, 20) for name in ("own", "next")
@@ -211,7 +223,9 @@ def test_a_cluster_gives_the_same_results_though_a_worker_dies(tmp_path):
             run_batch(files, recipe, "here", reuse_model=reuse)
             for file in files:
                 np.testing.assert_array_equal(scores(f"out/{file.stem}"), scores(f"here/{file.stem}"))
-    assert Path("died").exists() and not list(Path("out").glob("*/.writing-*")) and len(merged()[1]) >= 3
+    assert Path("died").exists()
+    assert not list(Path("out").glob("*/.writing-*"))
+    assert len(merged()[1]) >= 3
 
 
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):

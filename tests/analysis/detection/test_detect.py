@@ -33,7 +33,9 @@ def test_a_mapped_cube_is_never_held_whole(tmp_path):
 
 
 def test_cancelling_stops_within_one_block_on_each_core(monkeypatch):
-    cancel, late, read = threading.Event(), [], Cube.read
+    cancel = threading.Event()
+    late = []
+    read = Cube.read
     monkeypatch.setattr(Cube, "read", lambda *given: (cancel.is_set() and late.append(1), read(*given))[1])
     with pytest.raises(Cancelled):
         detect(
@@ -43,10 +45,13 @@ def test_cancelling_stops_within_one_block_on_each_core(monkeypatch):
 
 
 def test_the_view_is_sketched_first_and_the_final_scores_are_unchanged():
-    cube, view, seen = blend(700, 500, 4), (slice(250, 700), slice(0, 500)), []
+    cube = blend(700, 500, 4)
+    view = (slice(250, 700), slice(0, 500))
+    seen = []
     watcher = Watcher(view, lambda scores, _: len(seen) < 3 and seen.append(scores.copy()))
     result = detect(cube, "rx", watcher=watcher)
-    assert np.isfinite(seen[0][view]).all() and np.isnan(seen[2][:240]).all()
+    assert np.isfinite(seen[0][view]).all()
+    assert np.isnan(seen[2][:240]).all()
     np.testing.assert_array_equal(result.scores, detect(cube, "rx").scores)
 
 
@@ -59,7 +64,8 @@ def test_thinning_covers_every_region_however_small():
         pixels = detect(
             cube, "svdd", background=background, max_samples=50, seed=seed
         ).diagnostics.training_pixels
-        assert len(set(pixels)) == 50 and {140 * 150 + 7, 146 * 150 + 146} <= set(pixels)
+        assert len(set(pixels)) == 50
+        assert {140 * 150 + 7, 146 * 150 + 146} <= set(pixels)
 
 
 def test_a_small_background_is_used_whole_less_excluded_and_target_pixels():
@@ -138,7 +144,8 @@ def test_local_training_beats_global_where_the_background_drifts(name, drawn):
         for tile in (None, 32)
     ]
     whole, local = (roc_auc_score(truth.ravel(), each.ravel()) for each in scores)
-    assert local > 0.97 and local > whole + 0.1
+    assert local > 0.97
+    assert local > whole + 0.1
 
 
 def test_local_scores_are_tail_probabilities():
@@ -168,12 +175,15 @@ def test_background_check_finds_outliers_and_unrepresented_ground():
     plant(cube[45:, 50:], np.s_[:, :], strength=200)
     check = check_background(detect(cube, "kernel-rx", background=area(cube.shape, slice(30))))
     assert np.argwhere(check.outliers).tolist() == [[10, 10]]
-    assert check.unrepresented[45:, 50:].all() and check.unrepresented.sum() == 15 * 30
+    assert check.unrepresented[45:, 50:].all()
+    assert check.unrepresented.sum() == 15 * 30
 
 
 def test_the_demo_is_seeded_and_its_targets_are_found():
     cube = hsiviewer.demo_cube()
-    assert "synthetic" in cube.name and cube.bad_bands and cube.crs
+    assert "synthetic" in cube.name
+    assert cube.bad_bands
+    assert cube.crs
     assert not any((region.mask(cube.shape) & cube.truth).any() for region in hsiviewer.DEMO_REGIONS)
     np.testing.assert_array_equal(cube.samples, hsiviewer.demo_cube().samples)
     found = detect(cube, background=hsiviewer.DEMO_REGIONS).detections

@@ -19,7 +19,8 @@ def test_false_alarm_cut_is_the_lowest_order_statistic_that_keeps_the_promise(co
     cut = false_alarm_threshold(np.arange(count, dtype=np.float32), rate, delta)
     above = count - 1 - int(cut.score)
     if count < np.log(delta) / np.log1p(-rate):
-        assert above == 0 and f"{1 - delta ** (1 / count):.2g}" in cut.note
+        assert above == 0
+        assert f"{1 - delta ** (1 / count):.2g}" in cut.note
     else:
         assert binom.cdf(above, count, rate) <= delta
         assert delta < binom.cdf(above + 1, count, rate) + 1e-12  # an exact tie may round either way
@@ -61,7 +62,8 @@ def test_resampled_copies_count_once_but_uniform_ground_counts_in_full():
 
 def test_a_rate_selects_top_share_without_regions_and_survives_ties():
     result = detect(CUBE, "rx", rate=0.01)
-    assert result.recipe.resolved_rule == "top-share" and result.mask.sum() == result.flagged == 20
+    assert result.recipe.resolved_rule == "top-share"
+    assert result.mask.sum() == result.flagged == 20
     assert top_share_threshold(np.array([1, 2, 5, 5, 5]), 1e-3).score == 2
 
 
@@ -70,7 +72,8 @@ def test_a_new_threshold_never_rescores():
     assert result.with_threshold(rule="boundary", rate=0.01).threshold == pytest.approx(chi2.isf(0.01, 12))
     assert result.with_threshold(rule="farthest").threshold == result.scores[BACKGROUND].max()
     manual = result.with_threshold(20.0)
-    assert manual.scores is result.scores and manual.mask.sum() == (result.scores > 20).sum()
+    assert manual.scores is result.scores
+    assert manual.mask.sum() == (result.scores > 20).sum()
 
 
 def test_confidence_bound_is_the_books():
@@ -91,8 +94,10 @@ def test_confidence_bound_is_the_books():
 
 def test_an_unreachable_confidence_bound_flags_nothing_and_says_why():
     result = detect(CUBE, "kernel-mean", background=BACKGROUND, rule="confidence")
-    assert not result.mask.any() and result.summary()["threshold"] is None
-    assert "500 training pixels" in result.notes[0] and "use the false-alarm rule" in result.notes[0]
+    assert not result.mask.any()
+    assert result.summary()["threshold"] is None
+    assert "500 training pixels" in result.notes[0]
+    assert "use the false-alarm rule" in result.notes[0]
     assert result.with_threshold(rule="false-alarm").mask[30, 30]
 
 

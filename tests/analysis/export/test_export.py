@@ -27,7 +27,7 @@ from hsiviewer import (
     write_spectra,
 )
 from hsiviewer.analysis.review.review import Review
-from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.maps.georeference import Georeference
 from hsiviewer.imaging.pictures.overlay import OverlayStyle
 from hsiviewer.work import Work
 from tests.outputs import full_disk, swath, table
@@ -60,9 +60,11 @@ def test_rasters_keep_the_map_and_none_of_the_sources_scale(result, tmp_path):
         np.testing.assert_array_equal(scores.read(1), result.scores)
         np.testing.assert_array_equal(mask.read(1), np.where(np.isnan(result.scores), 255, result.mask))
         for raster in (scores, mask):
-            assert raster.crs.to_epsg() == 32633 and raster.scales == (1,)
+            assert raster.crs.to_epsg() == 32633
+            assert raster.scales == (1,)
             assert raster.transform.to_gdal() == pytest.approx(result.cube.geotransform)
-        assert np.isnan(scores.nodata) and mask.nodata == 255
+        assert np.isnan(scores.nodata)
+        assert mask.nodata == 255
     assert Recipe.load(tmp_path / "out/recipe.json") == result.recipe
 
 
@@ -75,9 +77,8 @@ def test_detections_lie_where_gdal_puts_their_pixels(result, tmp_path):
         for row, outline in zip(rows, outlines, strict=True):
             x, y = scores.xy(int(row["row"]), int(row["col"]))
             assert (float(row["x"]), float(row["y"])) == pytest.approx((x, y), abs=1e-6)
-            assert outline.contains(shapely.Point(x, y)) and outline.area == pytest.approx(
-                float(row["area_m2"])
-            )
+            assert outline.contains(shapely.Point(x, y))
+            assert outline.area == pytest.approx(float(row["area_m2"]))
             assert (float(row["longitude"]), float(row["latitude"])) == pytest.approx((15, 37.046), abs=0.002)
 
 
@@ -87,9 +88,11 @@ def test_overlay_is_full_size_and_marks_only_what_was_found(result, tmp_path):
     found, nothing = (
         np.asarray(Image.open(tmp_path / name / "overlay.png")) for name in ("found", "nothing")
     )
-    assert found.shape == (30, 40, 4) and not found[0, :3, 3].any()
+    assert found.shape == (30, 40, 4)
+    assert not found[0, :3, 3].any()
     changed = (found != nothing).any(axis=2)
-    assert changed[result.mask].all() and changed.sum() < 10
+    assert changed[result.mask].all()
+    assert changed.sum() < 10
     assert (tmp_path / "nothing/detections.csv").read_text().count("\n") == 1
 
 
@@ -132,7 +135,8 @@ def mapped(geotransform, crs):
 
 
 def turned(degrees, size=2.0):
-    across, down = size * np.cos(np.radians(degrees)), size * np.sin(np.radians(degrees))
+    across = size * np.cos(np.radians(degrees))
+    down = size * np.sin(np.radians(degrees))
     return 500_000.0, across, down, 4_100_000.0, down, -across
 
 
@@ -167,7 +171,8 @@ def test_every_raster_and_vector_reads_back_in_place(tmp_path, geotransform, crs
     assert shapely.geometry.shape(feature["geometry"]).contains(
         shapely.Point(found.longitude, found.latitude)
     )
-    assert "x" not in feature["properties"] and feature["properties"]["row"] == found.row
+    assert "x" not in feature["properties"]
+    assert feature["properties"]["row"] == found.row
 
 
 def test_kinds_that_would_misplace_a_result_do_not_apply(tmp_path):
@@ -193,10 +198,12 @@ def test_a_swath_is_projected_and_no_object_loses_its_outline(tmp_path):
     for found, outline in zip(result.detections, outlines, strict=True):
         assert outline.contains(shapely.Point(found.x, found.y))
     with rasterio.open(tmp_path / "scores.tif") as scores, rasterio.open(tmp_path / "mask.tif") as mask:
-        assert scores.shape == (40, 29) and np.count_nonzero(mask.read(1)) == 2
+        assert scores.shape == (40, 29)
+        assert np.count_nonzero(mask.read(1)) == 2
         for found in result.detections:  # one lies in the row that the table skips
             cell = scores.index(found.x, found.y)
-            assert scores.read(1)[cell] == found.peak and mask.read(1)[cell] == 1
+            assert scores.read(1)[cell] == found.peak
+            assert mask.read(1)[cell] == 1
 
 
 def test_nothing_found_still_exports_every_kind(result, tmp_path):
@@ -226,12 +233,16 @@ def test_names_and_notes_stay_text(result, tmp_path):
     assert {"'=A1 (mean)", "<b>x</b> (mean)"} < set(table(tmp_path / "out/spectra.csv")[0])
     assert set(pyogrio.read_dataframe(tmp_path / "out/detections.gpkg").note) == {"=1+1", "<i>é"}
     page = (tmp_path / "out/report.html").read_text("utf-8")
-    assert "&lt;b&gt;x&lt;/b&gt;" in page and "=1+1" in page and "<b>x" not in page and "<i>é" not in page
+    assert "&lt;b&gt;x&lt;/b&gt;" in page
+    assert "=1+1" in page
+    assert "<b>x" not in page
+    assert "<i>é" not in page
 
 
 def test_spectra_are_calibrated_and_have_a_row_for_each_band(result, tmp_path):
     export(result, tmp_path / "out", kinds=["spectra"], spectra={"band": np.r_[np.nan, -np.ones(19)]})
-    rows, found = table(tmp_path / "out/spectra.csv"), result.detections[0]
+    rows = table(tmp_path / "out/spectra.csv")
+    found = result.detections[0]
     peak = [float(row[f"Detection 1 (row {found.row}, col {found.col})"]) for row in rows]
     np.testing.assert_allclose(peak, result.cube.spectrum(found.row, found.col), rtol=1e-6)
     assert [(row["band"], row["band (2)"]) for row in rows[:2]] == [("1", ""), ("2", "-1.0")]
@@ -284,7 +295,8 @@ def test_a_cancel_at_any_step_leaves_the_earlier_export(result, tmp_path):
         work = Work(lambda done, moment=moment, cancel=cancel: done >= moment and cancel.set(), cancel)
         with pytest.raises(Cancelled):
             export(result.with_threshold(5), tmp_path / folder, kinds=EXPORTS, work=work)
-    assert contents(tmp_path / "out") == before and not (tmp_path / "new").exists()
+    assert contents(tmp_path / "out") == before
+    assert not (tmp_path / "new").exists()
 
 
 @pytest.mark.parametrize("kind", EXPORTS)

@@ -14,7 +14,7 @@ from PIL import Image
 
 from hsiviewer import EXPORTS, Cube, InputError, Review, detect, export
 from hsiviewer.analysis.export.figure import CONFIRMED, MARGIN, PANEL, REJECTED
-from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.maps.georeference import Georeference
 from hsiviewer.imaging.shapes import Pixels
 from tests.outputs import table
 from tests.scenes import area, blend, plant

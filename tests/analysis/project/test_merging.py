@@ -71,7 +71,8 @@ def test_a_holder_can_delete_what_it_saved_without_touching_the_others_work(file
 def test_regions_scenes_and_the_method_are_merged_too(file, tmp_path):
     setup = Project.load(file).scene.setup
     north, south = (Region(shapes=[Rectangle(top=top, left=0, bottom=top + 5, right=5)]) for top in (0, 9))
-    first, second = Project.load(file), Project.load(file)
+    first = Project.load(file)
+    second = Project.load(file)
     first = first.changed(setup=setup.changed(regions=[north]), method=first.method.changed(seed=7))
     second = second.changed(setup=setup.changed(regions=[south]))
     for holder, review in ((first, ROOF), (second, BOAT)):

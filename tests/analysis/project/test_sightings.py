@@ -4,7 +4,7 @@ import pytest
 from hsiviewer import Project, Recipe, Review, run_batch
 from hsiviewer.analysis.project.coverage import Coverage
 from hsiviewer.analysis.project.sightings import Sightings
-from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.maps.georeference import Georeference
 from tests.analysis.project.flights import flight
 
 PARKED = (42, 10)

@@ -24,7 +24,7 @@ from hsiviewer import (
 from hsiviewer.analysis.recipe.adaptation import adapt
 from hsiviewer.analysis.recipe.replay import as_command, as_python, needs_recipe_file
 from hsiviewer.cli import main
-from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.maps.georeference import Georeference
 from hsiviewer.imaging.shapes import Pixels
 from tests.scenes import area, blend, listed, plant, write_envi
 
@@ -49,7 +49,8 @@ def test_size_limits_choose_among_the_objects_and_leave_the_mask():
     limited = result.with_sizes(2, 2)
     assert [(found.rank, found.pixels) for found in limited.detections] == [(1, 2)]
     assert np.argwhere(limited.detections.rank_image() == 1).tolist() == [[12, 7], [13, 8]]
-    assert limited.detections.rank_image().sum() == 2 and limited.mask.sum() == 6
+    assert limited.detections.rank_image().sum() == 2
+    assert limited.mask.sum() == 6
     assert limited.recipe.scores_like(result.recipe)
     with pytest.raises(InputError, match="below the smallest"):
         result.with_sizes(3, 2)
@@ -58,7 +59,8 @@ def test_size_limits_choose_among_the_objects_and_leave_the_mask():
 def test_mends_are_recorded_applied_and_combined():
     mends = Mends(masked=CLOUD, bad_bands=(3,))
     first = detect(Cube(CUBE).mended(mends), "rx")
-    assert first.recipe.setup.mends == mends and not first.recipe.scores_like(detect(CUBE, "rx").recipe)
+    assert first.recipe.setup.mends == mends
+    assert not first.recipe.scores_like(detect(CUBE, "rx").recipe)
     np.testing.assert_array_equal(detect(CUBE, first.recipe).scores, first.scores)
     both = detect(
         Cube(CUBE).mended(Mends(masked=CLOUD)), Recipe().changed(detector="rx", mends=Mends(bad_bands=(3,)))
@@ -100,7 +102,8 @@ def test_without_maps_regions_are_left_out_of_another_scene_of_the_same_size():
     other = write_envi(Path(), blend(seed=1), name="other.img")
     result = detect(other, recipe)
     np.testing.assert_array_equal(result.mask, detect(other, "rx", rule="top-share").mask)
-    assert "left out" in result.notes[0] and "top percent" in result.notes[2]
+    assert "left out" in result.notes[0]
+    assert "top percent" in result.notes[2]
 
 
 @pytest.mark.parametrize(
@@ -125,7 +128,8 @@ def test_chosen_bands_go_by_wavelength(wavelengths, bands):
 def test_a_band_budget_shrinks_to_fit_another_file():
     recipe = detect(CUBE, "osklad", kernel="linear", budget=15, max_samples=50).recipe
     result = detect(blend(bands=12, seed=1), recipe)
-    assert result.settings["budget"] == 12 and "from 15 to 12" in result.notes[0]
+    assert result.settings["budget"] == 12
+    assert "from 15 to 12" in result.notes[0]
 
 
 def envi_scene():

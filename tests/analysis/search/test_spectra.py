@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 from hsiviewer import Cube, InputError, Library, Recipe, detect, explain, export, read_library, run_batch
 from hsiviewer.cli import main
-from hsiviewer.imaging.demo_spectra import GROUND, TARGETS, WAVELENGTHS
+from hsiviewer.imaging.demo.spectra import GROUND, TARGETS, WAVELENGTHS
 from tests.scenes import area, listed, write_envi
 
 KNOWN = TARGETS | {"soil": GROUND["soil"]}

@@ -9,7 +9,9 @@ from hsiviewer import Cube, Method, Recipe, SceneSetup
 from hsiviewer.cli import main
 from tests.scenes import blend, plant
 
-ROWS, COLS, BANDS = 70, 80, 40
+ROWS = 70
+COLS = 80
+BANDS = 40
 OBJECT = 50, 60
 
 

@@ -10,7 +10,7 @@ import shapely
 
 from hsiviewer import Cube, InputError, Region, read_area, read_regions, write_regions
 from hsiviewer.formats.vectors import Layer, write_layer
-from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.maps.georeference import Georeference
 from tests.scenes import area
 
 SHAPE = 12, 10, 3

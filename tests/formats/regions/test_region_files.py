@@ -24,7 +24,7 @@ from hsiviewer import (
     write_regions,
 )
 from hsiviewer.formats.vectors import Layer, write_layer
-from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.maps.georeference import Georeference
 from tests.outputs import full_disk, swath
 from tests.scenes import area, blend, write_envi
 
@@ -149,7 +149,8 @@ def test_envi_polygons_are_read_and_pixel_lists_named(tmp_path):
           <Region name="Picked" color="0,0,0"><PixelDef><SpatialRef/><Pixels>1 2</Pixels></PixelDef></Region>
         </RegionsOfInterest>""")
     regions, [note] = read_regions(tmp_path / "rois.xml", MAPPED)
-    assert looks(regions) == [("Field", "#ff0010", "background", PATCH.tolist())] and "'Picked'" in note
+    assert looks(regions) == [("Field", "#ff0010", "background", PATCH.tolist())]
+    assert "'Picked'" in note
     with pytest.raises(InputError, match=r"'Picked'.* incomplete"):
         read_area(tmp_path / "rois.xml", MAPPED)
 

@@ -25,7 +25,8 @@ def write_library(folder, names="ramp, flat roof"):
 )
 def test_spectra_are_resampled_where_the_library_covers(tmp_path, picked, wanted):
     write_library(tmp_path)
-    library, wanted = read_library(tmp_path / picked), np.array(wanted, float)
+    library = read_library(tmp_path / picked)
+    wanted = np.array(wanted, float)
     assert (library.name, library.names) == ("field", ("ramp", "flat roof"))
     covered = (wanted >= 400) & (wanted <= 1000)
     right = np.where([covered, covered & (wanted < 800)], [wanted / 10000, np.full(len(wanted), 0.5)], np.nan)

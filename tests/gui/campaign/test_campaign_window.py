@@ -118,7 +118,7 @@ def test_one_scene_has_no_panel_and_a_later_scene_takes_its_verdicts(launch, lin
 
 
 def test_stepping_scores_nothing_and_keeps_no_cube(reviewing, monkeypatch):
-    monkeypatch.setattr("hsiviewer.gui.state.runner.run", pytest.fail)
+    monkeypatch.setattr("hsiviewer.gui.state.runs.runner.run", pytest.fail)
     first = weakref.ref(reviewing.document.cube)
     click_scene(reviewing, 2)
     assert reviewing.document.cube.name == "south.img"
@@ -196,7 +196,8 @@ def test_work_in_a_folder_that_is_not_utf_8_is_copied_and_saved(launch, lines, t
 
 
 def test_two_windows_keep_each_others_verdicts(launch, campaign):
-    first, second = launch(), launch()
+    first = launch()
+    second = launch()
     first.open(campaign)
     second.open(campaign)
     for analyst, row in ((second, 2), (first, 1)):

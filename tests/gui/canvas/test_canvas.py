@@ -8,7 +8,8 @@ from PyQt6.QtWidgets import QApplication
 from hsiviewer.imaging.pictures.overlay import palette
 from tests.scenes import area, write_envi
 
-SHIFT, SHAPE = Qt.KeyboardModifier.ShiftModifier, (60, 80)
+SHIFT = Qt.KeyboardModifier.ShiftModifier
+SHAPE = (60, 80)
 
 
 def test_rectangle_and_ellipse_with_one_undo_step_each(analyst):
@@ -17,9 +18,8 @@ def test_rectangle_and_ellipse_with_one_undo_step_each(analyst):
     np.testing.assert_array_equal(analyst.mask(), area(SHAPE, slice(5, 21), slice(10, 31)))
     analyst.press("E")
     analyst.drag((30, 30), (49, 69), modifier=SHIFT)
-    assert len(analyst.document.regions) == 1 and analyst.mask()[30:].sum() == pytest.approx(
-        np.pi * 200, rel=0.02
-    )
+    assert len(analyst.document.regions) == 1
+    assert analyst.mask()[30:].sum() == pytest.approx(np.pi * 200, rel=0.02)
     analyst.press("Ctrl+Z")
     assert analyst.mask().sum() == 16 * 21
     analyst.press("Ctrl+Z")
@@ -42,7 +42,8 @@ def test_polygon_by_clicks(analyst, close):
         analyst.click((1, 1), button=Qt.MouseButton.RightButton)
     else:
         QTest.mouseDClick(analyst.canvas.viewport(), Qt.MouseButton.LeftButton, pos=analyst.at(50, 10))
-    assert analyst.mask().sum() == pytest.approx(800, rel=0.08) and not analyst.canvas.tool.busy
+    assert analyst.mask().sum() == pytest.approx(800, rel=0.08)
+    assert not analyst.canvas.tool.busy
 
 
 def test_freehand_polygon_and_escape(analyst):
@@ -59,10 +60,12 @@ def test_brush_strokes_join_and_the_eraser_cuts(analyst):
     analyst.press("D", "[", "[")
     analyst.drag((10, 10), (10, 40))
     analyst.drag((30, 10), (30, 40))
-    assert len(analyst.document.regions) == 1 and analyst.mask()[:, 25].sum() == 6
+    assert len(analyst.document.regions) == 1
+    assert analyst.mask()[:, 25].sum() == 6
     analyst.press("X")
     analyst.drag((2, 25), (20, 25))
-    assert analyst.mask()[:, 25].sum() == 3 and analyst.mask()[10, 20]
+    assert analyst.mask()[:, 25].sum() == 3
+    assert analyst.mask()[10, 20]
 
 
 def test_moving_reshaping_and_deleting(analyst):
@@ -80,8 +83,10 @@ def test_moving_reshaping_and_deleting(analyst):
 
 
 def test_wheel_zooms_about_the_cursor_and_any_tool_can_pan(analyst):
-    canvas, cursor = analyst.canvas, QPointF(analyst.at(12, 60))
-    before, zoom = canvas.point_at(cursor), canvas.zoom
+    canvas = analyst.canvas
+    cursor = QPointF(analyst.at(12, 60))
+    before = canvas.point_at(cursor)
+    zoom = canvas.zoom
     wheel = QWheelEvent(
         cursor,
         cursor,
@@ -93,15 +98,18 @@ def test_wheel_zooms_about_the_cursor_and_any_tool_can_pan(analyst):
         False,
     )
     QApplication.sendEvent(canvas.viewport(), wheel)
-    assert canvas.zoom > 1.9 * zoom and canvas.point_at(cursor) == pytest.approx(before)
+    assert canvas.zoom > 1.9 * zoom
+    assert canvas.point_at(cursor) == pytest.approx(before)
     analyst.press("R")
-    start, end = analyst.at(20, 50), analyst.at(20, 50) + QPoint(40, 25)
+    start = analyst.at(20, 50)
+    end = analyst.at(20, 50) + QPoint(40, 25)
     analyst.drag_on(canvas, start, end, button=Qt.MouseButton.MiddleButton)
     assert analyst.at(20, 50) == end
     QTest.keyPress(canvas, Qt.Key.Key_Space)
     analyst.drag_on(canvas, end, start)
     QTest.keyRelease(canvas, Qt.Key.Key_Space)
-    assert analyst.at(20, 50) == start and not analyst.document.regions
+    assert analyst.at(20, 50) == start
+    assert not analyst.document.regions
     analyst.press("1")
     assert canvas.zoom == pytest.approx(1)
     analyst.press("F")
@@ -114,7 +122,8 @@ def test_click_gives_a_spectrum_and_shift_pins_it(analyst):
     analyst.click((45, 60))
     analyst.settle()
     pinned, current = analyst.display.probes
-    assert (pinned.row, pinned.col, current.colour) == (3, 4, None) and pinned.colour
+    assert (pinned.row, pinned.col, current.colour) == (3, 4, None)
+    assert pinned.colour
     np.testing.assert_array_equal(current.spectrum, analyst.document.cube.samples[45, 60])
     QTest.mouseMove(analyst.canvas.viewport(), analyst.at(7, 9))
     assert analyst.window.status.position.text() == "Row 7, col 9"
@@ -133,7 +142,8 @@ def test_single_pixels_show_at_every_zoom_and_a_held_key_hides_them(analyst, tmp
     analyst.run()
 
     def shown(pixel):
-        image, place = analyst.canvas.grab().toImage(), analyst.at(*pixel)
+        image = analyst.canvas.grab().toImage()
+        place = analyst.at(*pixel)
         near = (
             image.pixelColor(place + QPoint(x, y)).getRgb()[:3] for x in range(-3, 4) for y in range(-3, 4)
         )

@@ -47,27 +47,33 @@ def test_mends_change_the_cube_go_into_the_recipe_and_can_be_undone(launch, answ
         analyst.settle()
         assert cause in dialog.notice.text()
     result = analyst.runner.result
-    assert np.isnan(result.scores).sum() == 405 and len(result.bands) == 17
+    assert np.isnan(result.scores).sum() == 405
+    assert len(result.bands) == 17
     np.testing.assert_array_equal(hsiviewer.detect(scene, result.recipe).scores, result.scores)
     for _ in range(4):
         analyst.document.history.undo()
     analyst.settle()
-    assert analyst.document.cube.wavelengths is None and not np.isnan(analyst.runner.result.scores).any()
+    assert analyst.document.cube.wavelengths is None
+    assert not np.isnan(analyst.runner.result.scores).any()
 
 
 def test_the_export_dialog_remembers_its_choices_and_asks_before_overwriting(analyst, answers, tmp_path):
     analyst.run()
     analyst.export(tmp_path / "out", "scores-envi", "overlay")
-    assert (tmp_path / "out/scores-envi.hdr").exists() and not (tmp_path / "out/overlay.png").exists()
+    assert (tmp_path / "out/scores-envi.hdr").exists()
+    assert not (tmp_path / "out/overlay.png").exists()
     before = (tmp_path / "out/scores.tif").stat().st_mtime_ns
     analyst.press("Ctrl+E")
     dialog = analyst.dialog
-    assert dialog.folder.folder == tmp_path / "out" and dialog.kinds["scores-envi"].isChecked()
-    assert not dialog.kinds["overlay"].isChecked() and not dialog.kinds["geojson"].isEnabled()
+    assert dialog.folder.folder == tmp_path / "out"
+    assert dialog.kinds["scores-envi"].isChecked()
+    assert not dialog.kinds["overlay"].isChecked()
+    assert not dialog.kinds["geojson"].isEnabled()
     answers.reply = QMessageBox.StandardButton.No
     analyst.click(dialog.start)
     analyst.settle()
-    assert "scores.tif" in answers.questions[0] and (tmp_path / "out/scores.tif").stat().st_mtime_ns == before
+    assert "scores.tif" in answers.questions[0]
+    assert (tmp_path / "out/scores.tif").stat().st_mtime_ns == before
     answers.reply = QMessageBox.StandardButton.Yes
     analyst.finish(dialog.start)
     assert (tmp_path / "out/scores.tif").stat().st_mtime_ns != before
@@ -81,7 +87,8 @@ def test_regions_and_spectra_go_out_and_the_status_bar_gives_degrees(launch, ans
     answers.file = tmp_path / "regions.geojson"
     analyst.menu("Export Regions")
     analyst.menu("Import Regions")
-    assert len(analyst.document.regions) == 2 and (analyst.mask(0) == analyst.mask(1)).all()
+    assert len(analyst.document.regions) == 2
+    assert (analyst.mask(0) == analyst.mask(1)).all()
     answers.file = tmp_path / "spectra"
     analyst.menu("Export Spectra")
     assert len((tmp_path / "spectra.csv").read_text().splitlines()) == 21
@@ -98,10 +105,12 @@ def test_what_the_mouse_does_can_be_typed(analyst):
         analyst.menu(name)
         dialog = analyst.dialog
         enter(dialog.box, wrong)
-        assert dialog.notice.text() and dialog.isVisible()
+        assert dialog.notice.text()
+        assert dialog.isVisible()
         enter(dialog.box, right)
         analyst.settle()
-    assert analyst.display.centre == (7.5, 9.5) and analyst.mask().sum() == 200
+    assert analyst.display.centre == (7.5, 9.5)
+    assert analyst.mask().sum() == 200
     assert analyst.document.bands.tolist() == [0, 1, 2, 3, 4, 8]
 
 
@@ -117,12 +126,15 @@ def test_a_batch_goes_on_past_a_bad_file_and_resumes(analyst, answers, scene, tm
         analyst.settle()
         assert [dialog.list.topLevelItem(index).text(1) for index in range(3)] == statuses
     with (tmp_path / "campaign/summary.csv").open(encoding="utf-8-sig") as file:
-        assert len(list(csv.DictReader(file))) == 3 and "2 files done, 1 failed" in dialog.notice.text()
+        assert len(list(csv.DictReader(file))) == 3
+        assert "2 files done, 1 failed" in dialog.notice.text()
 
 
 def test_a_large_cube_is_previewed_before_it_is_scanned(launch, scene, monkeypatch):
-    analyst, order = launch(), []
+    analyst = launch()
+    order = []
     monkeypatch.setattr(scenes, "SLOW_TO_READ", 1000)
     analyst.workspace.previewed.connect(lambda _: order.append(analyst.window.preview.isVisible()))
     analyst.open(scene)
-    assert order == [True] and analyst.canvas.isVisible()
+    assert order == [True]
+    assert analyst.canvas.isVisible()

@@ -13,16 +13,20 @@ def draw_background(analyst):
 
 
 def test_presets_sliders_and_spectrum_lines_change_the_composite(analyst):
-    bands, spectrum, first = analyst.window.bands, analyst.window.spectrum, analyst.display.image
+    bands = analyst.window.bands
+    spectrum = analyst.window.spectrum
+    first = analyst.display.image
     analyst.choose(bands.preset, "SWIR")
     assert analyst.display.composite.bands == (18, 4, 2)
     QTest.keyClick(bands.channels[1].slider, Qt.Key.Key_Right)
     analyst.settle()
-    assert bands.preset.currentText() == "Any three bands" and bands.channels[1].value.text() == "6 · 900 nm"
+    assert bands.preset.currentText() == "Any three bands"
+    assert bands.channels[1].value.text() == "6 · 900 nm"
     height = spectrum.plot.plotItem.vb.viewRect().center().y()
     analyst.drag_in_plot(spectrum.plot, (2200, height), (1610, height))
     analyst.settle()
-    assert analyst.display.composite.bands == (12, 5, 2) and spectrum.lines[0].value() == 1600
+    assert analyst.display.composite.bands == (12, 5, 2)
+    assert spectrum.lines[0].value() == 1600
     assert not np.array_equal(analyst.display.image, first)
 
 
@@ -50,7 +54,8 @@ def test_renaming_keeps_the_result_fresh_and_a_new_role_does_not(analyst):
     QTest.keyClicks(editor := panel.list.focusWidget(), "<i>Field & 1")
     QTest.keyClick(editor, Qt.Key.Key_Return)
     analyst.settle()
-    assert analyst.runner.result.setup.regions[0].name == "<i>Field & 1" and not analyst.runner.stale
+    assert analyst.runner.result.setup.regions[0].name == "<i>Field & 1"
+    assert not analyst.runner.stale
     analyst.choose(panel.role, "Search, but do not learn")
     analyst.settle()
     assert analyst.runner.stale
@@ -58,16 +63,18 @@ def test_renaming_keeps_the_result_fresh_and_a_new_role_does_not(analyst):
 
 def test_auto_shows_its_value_and_live_follows_the_slider(analyst):
     analyst.choose(analyst.window.detector.choice, "Kernel RX")
-    field, chosen = analyst.window.detector.parameters.fields["sigma"], analyst.run().settings["sigma"]
-    assert field.auto.isChecked() and float(field.box.text()) == pytest.approx(chosen, rel=0.01)
+    field = analyst.window.detector.parameters.fields["sigma"]
+    chosen = analyst.run().settings["sigma"]
+    assert field.auto.isChecked()
+    assert float(field.box.text()) == pytest.approx(chosen, rel=0.01)
     for _ in range(3):
         QTest.keyClick(field.slider, Qt.Key.Key_PageDown)
     analyst.settle()
-    assert (
-        not field.auto.isChecked() and chosen / 2.5 < analyst.runner.result.settings["sigma"] < chosen / 1.5
-    )
+    assert not field.auto.isChecked()
+    assert chosen / 2.5 < analyst.runner.result.settings["sigma"] < chosen / 1.5
     analyst.type(field, "wide")
-    assert "valid number" in analyst.window.detector.notice.text() and not analyst.runner.stale
+    assert "valid number" in analyst.window.detector.notice.text()
+    assert not analyst.runner.stale
 
 
 @pytest.mark.parametrize("name", DETECTORS)
@@ -76,7 +83,8 @@ def test_every_detector_and_rule_runs_in_the_window(analyst, scene, name):
     analyst.document.add_region(hsiviewer.Rectangle.between((52, 12), (53, 13)), "target")
     analyst.window.tabs.setCurrentWidget(analyst.window.model)
     analyst.choose(analyst.window.detector.choice, DETECTORS[name].title)
-    result, panel = analyst.run(), analyst.window.threshold
+    result = analyst.run()
+    panel = analyst.window.threshold
     np.testing.assert_array_equal(
         result.scores, hsiviewer.detect(scene, name, **{r.role: r for r in analyst.document.regions}).scores
     )
@@ -85,10 +93,8 @@ def test_every_detector_and_rule_runs_in_the_window(analyst, scene, name):
         panel.rules.rule.setFocus()
         QTest.keyClick(panel.rules.rule, Qt.Key.Key_Down)
         analyst.settle()
-        assert (
-            analyst.runner.result.recipe.resolved_rule == rule
-            and analyst.runner.result.scores is result.scores
-        )
+        assert analyst.runner.result.recipe.resolved_rule == rule
+        assert analyst.runner.result.scores is result.scores
 
 
 def test_an_unreachable_bound_offers_the_objects_rule(analyst):
@@ -97,7 +103,8 @@ def test_an_unreachable_bound_offers_the_objects_rule(analyst):
     analyst.choose(analyst.window.detector.choice, "Kernel mean")
     analyst.click(panel.disclose)
     analyst.choose(panel.rules.rule, "Confidence bound")
-    assert analyst.run().flagged == 0 and "no distance can pass" in panel.notice.text()
+    assert analyst.run().flagged == 0
+    assert "no distance can pass" in panel.notice.text()
     analyst.click(panel.offer)
     assert analyst.runner.result.mask[45, 60]
     assert panel.rules.rule.currentText() == "Objects"
@@ -124,19 +131,23 @@ def test_dragging_the_floor_refits(analyst):
 
 
 def test_osklads_bands_go_to_another_detector_in_one_action(analyst):
-    detector, panel = analyst.window.detector, analyst.window.model
+    detector = analyst.window.detector
+    panel = analyst.window.model
     analyst.window.tabs.setCurrentWidget(panel)
     analyst.choose(detector.choice, "OSKLAD")
     analyst.choose(detector.parameters.fields["kernel"], "Linear")
     analyst.type(detector.parameters.fields["budget"], "6")
-    chosen, plain = analyst.run().chosen_bands, analyst.canvas.grab().toImage()
-    assert panel.weights.isVisible() and panel.convergence.isVisible()
+    chosen = analyst.run().chosen_bands
+    plain = analyst.canvas.grab().toImage()
+    assert panel.weights.isVisible()
+    assert panel.convergence.isVisible()
     analyst.click(panel.support)
     assert analyst.canvas.grab().toImage() != plain
     analyst.click(panel.keep)
     analyst.choose(detector.choice, "RX")
     analyst.settle()
-    assert analyst.runner.result.bands.tolist() == chosen and len(chosen) == 6
+    assert analyst.runner.result.bands.tolist() == chosen
+    assert len(chosen) == 6
 
 
 def test_outliers_in_the_background_can_be_excluded(analyst):
@@ -146,10 +157,12 @@ def test_outliers_in_the_background_can_be_excluded(analyst):
     analyst.document.set(detector="rx", rule="false-alarm")
     analyst.run()
     assert analyst.window.model.verdict.text().startswith("The background holds 1 outlier,")
-    assert not analyst.runner.result.flagged and analyst.window.threshold.exclude.isVisible()
+    assert not analyst.runner.result.flagged
+    assert analyst.window.threshold.exclude.isVisible()
     analyst.click(analyst.window.model.exclude)
     analyst.settle()
-    assert np.argwhere(analyst.mask()).tolist() == [[45, 60]] and analyst.runner.result.mask[45, 60]
+    assert np.argwhere(analyst.mask()).tolist() == [[45, 60]]
+    assert analyst.runner.result.mask[45, 60]
 
 
 def test_arrow_keys_step_through_the_detections(analyst):

@@ -7,11 +7,12 @@ from PyQt6.QtTest import QTest
 from spectral.io.envi import SpectralLibrary
 
 import hsiviewer
-from hsiviewer.gui.state.runner import Runner
+from hsiviewer.gui.state.runs.runner import Runner
 from tests.scenes import blend, listed, plant, write_envi
 
 WAVELENGTHS = np.arange(400, 2401, 25)
-FIRST, SECOND = (45, 60), (52, 12)
+FIRST = (45, 60)
+SECOND = (52, 12)
 
 
 def opened(launch, folder, cube):
@@ -31,7 +32,10 @@ def test_why_shades_a_planted_absorption_feature_and_names_the_closest_material(
     analyst.visit(20, 30)
     why = analyst.window.why
     (low, high), *others = (span.getRegion() for span in why.shaded)
-    assert 2100 <= low <= 2175 and 2225 <= high <= 2300 and not others and not why.tags.isVisible()
+    assert 2100 <= low <= 2175
+    assert 2225 <= high <= 2300
+    assert not others
+    assert not why.tags.isVisible()
     answers.file = tmp_path / "minerals.sli"
     analyst.click(why.library)
     analyst.settle()
@@ -43,7 +47,8 @@ def test_why_shades_a_planted_absorption_feature_and_names_the_closest_material(
 def test_reject_and_refit_sinks_the_rejected_material_and_keeps_the_targets(
     launch, tmp_path, detector, drawn
 ):
-    cube, roofs = blend(60, 80, len(WAVELENGTHS), dtype="float32"), [(34, 8), (38, 44), (55, 70), (47, 30)]
+    cube = blend(60, 80, len(WAVELENGTHS), dtype="float32")
+    roofs = [(34, 8), (38, 44), (55, 70), (47, 30)]
     targets = [FIRST, SECOND, (33, 22), (33, 60), (42, 74), (56, 42)]
     for target, period in zip(targets, (9, 12, 15, 19, 24, 31), strict=True):
         cube[target] += 190 * np.sin(WAVELENGTHS / period)
@@ -65,7 +70,8 @@ def test_reject_and_refit_sinks_the_rejected_material_and_keeps_the_targets(
     assert [analyst.rank(*roof) for roof in roofs] != before[:4]
     analyst.press("Ctrl+Z")
     analyst.settle()
-    assert [analyst.rank(*pixel) for pixel in roofs + targets] == before and not analyst.document.reviews
+    assert [analyst.rank(*pixel) for pixel in roofs + targets] == before
+    assert not analyst.document.reviews
 
 
 def test_verdicts_survive_a_new_threshold_a_new_detector_and_reopening(analyst, launch, answers, tmp_path):
@@ -80,9 +86,8 @@ def test_verdicts_survive_a_new_threshold_a_new_detector_and_reopening(analyst, 
     analyst.press("B")
     analyst.document.set(rule="top-share", rate=0.05)
     analyst.settle()
-    assert (
-        said(analyst) == ["Confirmed", "a van", "Rejected", ""] and len(analyst.runner.lister.detections) > 10
-    )
+    assert said(analyst) == ["Confirmed", "a van", "Rejected", ""]
+    assert len(analyst.runner.lister.detections) > 10
     analyst.choose(analyst.window.detector.choice, "SVDD")
     analyst.settle()
     assert said(analyst) == ["Confirmed", "a van", "Rejected", ""]
@@ -91,7 +96,8 @@ def test_verdicts_survive_a_new_threshold_a_new_detector_and_reopening(analyst, 
     later = launch()
     later.open(tmp_path / "work.hsiproj")
     assert said(later) == ["Confirmed", "a van", "Rejected", ""]
-    assert later.runner.result.method.detector.name == "svdd" and not later.workspace.autosave.unsaved
+    assert later.runner.result.method.detector.name == "svdd"
+    assert not later.workspace.autosave.unsaved
 
 
 def test_size_limits_never_rescore(analyst):
@@ -115,25 +121,22 @@ def test_users_text_stays_text_in_the_window_the_report_and_the_csv(analyst, tmp
     analyst.note("<i>y</i>")
     rows = analyst.window.review.table.rows
     tip = rows.index(analyst.reviewer.lineup.position, 0).data(Qt.ItemDataRole.ToolTipRole)
-    assert analyst.cell(FIRST, "note") == "=1+1" and "&lt;i&gt;y" in tip
+    assert analyst.cell(FIRST, "note") == "=1+1"
+    assert "&lt;i&gt;y" in tip
     assert analyst.window.regions.list.topLevelItem(0).text(0) == "<b>x</b>"
     analyst.export(tmp_path / "out", "report", "spectra")
     report = (tmp_path / "out/report.html").read_text("utf-8")
-    assert (
-        "&lt;b&gt;x&lt;/b&gt;" in report
-        and "<b>x</b>" not in report
-        and "<i>y" not in report
-        and "=1+1" in report
-    )
+    assert "&lt;b&gt;x&lt;/b&gt;" in report
+    assert "<b>x</b>" not in report
+    assert "<i>y" not in report
+    assert "=1+1" in report
     with (tmp_path / "out/detections.csv").open(encoding="utf-8-sig") as file:
         assert "'=1+1" in [line["note"] for line in csv.DictReader(file)]
 
 
 def test_rapid_slider_moves_end_on_the_last_value(launch, tmp_path, monkeypatch):
-    analyst, previews = (
-        opened(launch, tmp_path, plant(blend(240, 240, len(WAVELENGTHS), dtype="int16"), FIRST)),
-        [],
-    )
+    analyst = opened(launch, tmp_path, plant(blend(240, 240, len(WAVELENGTHS), dtype="int16"), FIRST))
+    previews = []
     analyst.document.choose_detector("kernel-rx")
     analyst.run()
     show = Runner._show_preview
@@ -145,12 +148,14 @@ def test_rapid_slider_moves_end_on_the_last_value(launch, tmp_path, monkeypatch)
         QTest.keyClick(slider, key)
         analyst.qtbot.wait(8)
     analyst.settle()
-    runner, sigma = analyst.runner, analyst.document.recipe.method.detector.sigma
+    runner = analyst.runner
+    sigma = analyst.document.recipe.method.detector.sigma
     fresh = hsiviewer.detect(analyst.document.cube, "kernel-rx", sigma=sigma)
     np.testing.assert_array_equal(runner.overlay.image.scores, fresh.scores)
-    assert (
-        previews and not runner.stale and not runner.previewing and len(analyst.workspace.history.runs) == 2
-    )
+    assert previews
+    assert not runner.stale
+    assert not runner.previewing
+    assert len(analyst.workspace.history.runs) == 2
 
 
 def test_visiting_a_detection_never_zooms_out(launch, tmp_path):
@@ -159,7 +164,8 @@ def test_visiting_a_detection_never_zooms_out(launch, tmp_path):
     analyst.run()
     fitted = analyst.canvas.zoom
     analyst.press("Down")
-    assert analyst.workspace.reviewer.chosen and analyst.canvas.zoom == fitted
+    assert analyst.workspace.reviewer.chosen
+    assert analyst.canvas.zoom == fitted
 
 
 def test_turning_to_the_detections_gives_them_the_keyboard(analyst):
@@ -170,7 +176,5 @@ def test_turning_to_the_detections_gives_them_the_keyboard(analyst):
         QTest.keySequence(analyst.window.focusWidget(), keys)
     best = analyst.runner.lister.detections[0]
     assert analyst.cell((best.row, best.col), "verdict") == "Confirmed"
-    assert (
-        analyst.document.reviews[0].verdict == "confirmed"
-        and analyst.document.recipe.method.detector.name == "rx"
-    )
+    assert analyst.document.reviews[0].verdict == "confirmed"
+    assert analyst.document.recipe.method.detector.name == "rx"

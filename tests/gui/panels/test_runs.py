@@ -29,19 +29,20 @@ def test_an_earlier_run_is_restored_without_rescoring(analyst):
     )
     analyst.click(analyst.window.runs.restore)
     analyst.settle()
-    assert (
-        analyst.runner.result.scores is first.scores and analyst.document.recipe.method.detector.name == "rx"
-    )
+    assert analyst.runner.result.scores is first.scores
+    assert analyst.document.recipe.method.detector.name == "rx"
     assert len(analyst.workspace.history.runs) == 2
 
 
 def test_side_by_side_views_are_linked_and_the_swipe_divider_drags(analyst):
     first, second = two_runs(analyst)
-    canvas, twin = analyst.canvas, analyst.window.twin
+    canvas = analyst.canvas
+    twin = analyst.window.twin
     analyst.press("C")
     analyst.settle()
     analyst.press("+", "+", "Ctrl+Right")
-    assert twin.isVisible() and twin.zoom == canvas.zoom
+    assert twin.isVisible()
+    assert twin.zoom == canvas.zoom
     assert np.allclose(twin.point_at(twin.rect().toRectF().center()), analyst.display.centre)
     assert twin._panes()[0].overlay.image.scores is first.scores
     assert canvas._panes()[0].overlay.image.scores is second.scores
@@ -49,11 +50,12 @@ def test_side_by_side_views_are_linked_and_the_swipe_divider_drags(analyst):
     analyst.press("S")
     analyst.settle()
     analyst.drag_on(canvas, QPoint(canvas.width() // 2, 50), QPoint(canvas.width() // 4, 50))
-    assert (
-        not twin.isVisible() and abs(canvas.divider - 0.25) < 0.01 and canvas.other_overlay.image is not None
-    )
+    assert not twin.isVisible()
+    assert abs(canvas.divider - 0.25) < 0.01
+    assert canvas.other_overlay.image is not None
     analyst.press("S")
-    assert canvas.other_overlay.image is None and not analyst.window.runs.objects.isVisible()
+    assert canvas.other_overlay.image is None
+    assert not analyst.window.runs.objects.isVisible()
 
 
 def test_a_sweep_offers_each_value_and_one_click_uses_it(analyst):
@@ -70,7 +72,8 @@ def test_a_sweep_offers_each_value_and_one_click_uses_it(analyst):
 
 
 def test_evaluation_against_a_mask_and_by_implants(analyst, answers, tmp_path):
-    truth, panel = area((60, 80), slice(44, 47), slice(60, 62)), analyst.window.evaluation
+    truth = area((60, 80), slice(44, 47), slice(60, 62))
+    panel = analyst.window.evaluation
     Image.fromarray(truth).save(tmp_path / "truth.png")
     analyst.document.choose_detector("rx")
     result = analyst.run()
@@ -103,7 +106,8 @@ def test_earlier_runs_are_judged_when_the_truth_arrives(analyst, answers, tmp_pa
 def test_a_run_copied_as_python_gives_the_same_scores(analyst, answers, tmp_path):
     analyst.press("E")
     analyst.drag((2, 3), (35, 70))
-    result, answers.file = analyst.run(), tmp_path / "copied.json"
+    result = analyst.run()
+    answers.file = tmp_path / "copied.json"
     analyst.menu("Copy Run as Command")
     assert "copied.json" in QApplication.clipboard().text()
     analyst.menu("Copy Run as Python")

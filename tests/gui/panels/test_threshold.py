@@ -8,7 +8,7 @@ from PyQt6.QtTest import QTest
 
 import hsiviewer
 from hsiviewer.analysis.detection.engine import Engine
-from hsiviewer.gui.state import previews
+from hsiviewer.gui.state.runs import previews
 from tests.scenes import blend, plant, write_envi
 
 

@@ -7,7 +7,7 @@ from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication
 
 import hsiviewer
-from hsiviewer.gui.state.history import title
+from hsiviewer.gui.state.runs.history import title
 from tests.scenes import blend, listed, write_envi
 
 WAVELENGTHS = np.arange(400, 2400, 100)

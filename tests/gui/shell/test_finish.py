@@ -62,7 +62,8 @@ def test_on_a_smaller_screen_the_panels_make_way_and_the_window_does_not_grow(la
     analyst.open(scene)
     analyst.click(analyst.window.detector.run)
     analyst.settle()
-    assert analyst.runner.result and (analyst.window.width(), analyst.window.height()) == size
+    assert analyst.runner.result
+    assert (analyst.window.width(), analyst.window.height()) == size
 
 
 @pytest.mark.parametrize("name", DIALOGS)
@@ -71,7 +72,8 @@ def test_so_does_every_dialog(analyst, name):
     analyst.run()
     analyst.menu(name)
     check_controls(analyst.dialog)
-    assert analyst.dialog.width() <= 1366 and analyst.dialog.height() <= 700
+    assert analyst.dialog.width() <= 1366
+    assert analyst.dialog.height() <= 700
 
 
 def test_no_two_actions_share_a_key_and_all_are_listed(analyst):
@@ -80,6 +82,7 @@ def test_no_two_actions_share_a_key_and_all_are_listed(analyst):
     analyst.document.add_region(hsiviewer.Rectangle.between((2, 3), (9, 9)), "background")
     analyst.press("F1")
     assert analyst.dialog.groups["Edit"]["Undo"] == "Ctrl+Z"
-    assert len(keys) == len(set(keys)) and analyst.dialog.groups["Review"]["Reject and Refit"] == "L"
+    assert len(keys) == len(set(keys))
+    assert analyst.dialog.groups["Review"]["Reject and Refit"] == "L"
     listed = {label.text() for label in analyst.dialog.findChildren(QLabel)}
     assert {action.shortcut().toString() for action in actions.values() if action.shortcuts()} <= listed

@@ -46,24 +46,29 @@ def test_killing_the_process_after_an_automatic_save_loses_nothing(launch, scene
     assert "scene.img" in later.window.recovery.text()
     later.click(later.window.recovery.restore)
     later.settle()
-    assert later.mask().sum() == 34 * 68 and later.cell((45, 60), "note") == "kept"
-    assert not later.window.recovery.isVisible() and len(list(tmp_path.glob("memory/*.hsiproj"))) == 1
+    assert later.mask().sum() == 34 * 68
+    assert later.cell((45, 60), "note") == "kept"
+    assert not later.window.recovery.isVisible()
+    assert len(list(tmp_path.glob("memory/*.hsiproj"))) == 1
 
 
 def test_closing_with_unsaved_work_asks(analyst, launch, answers, tmp_path):
     draw(analyst)
-    assert not analyst.window.close() and "Save your work on scene.img" in answers.questions[0]
+    assert not analyst.window.close()
+    assert "Save your work on scene.img" in answers.questions[0]
     answers.reply = Answer.Save  # and then no file is chosen
     assert not analyst.window.close()
     answers.reply = Answer.Discard
-    assert analyst.window.close() and not launch().window.recovery.isVisible()
+    assert analyst.window.close()
+    assert not launch().window.recovery.isVisible()
     assert not list(tmp_path.glob("memory/*"))
 
 
 def test_looking_and_one_run_are_no_reason_to_ask(analyst, answers):
     analyst.press("+")
     analyst.run()
-    assert analyst.window.close() and not answers.questions
+    assert analyst.window.close()
+    assert not answers.questions
 
 
 def test_a_project_keeps_the_view_and_moves_with_its_cube(analyst, launch, answers, scene, tmp_path):
@@ -73,7 +78,8 @@ def test_a_project_keeps_the_view_and_moves_with_its_cube(analyst, launch, answe
     analyst.display.probe(7, 9, pin=True)
     analyst.press("+")
     analyst.window.docks.by_title["Regions"].close()
-    answers.file, answers.reply = tmp_path / "work.hsiproj", Answer.Save
+    answers.file = tmp_path / "work.hsiproj"
+    answers.reply = Answer.Save
     assert analyst.window.close()
     (tmp_path / "moved").mkdir()
     for file in (scene, scene.with_suffix(".img"), answers.file):
@@ -81,14 +87,10 @@ def test_a_project_keeps_the_view_and_moves_with_its_cube(analyst, launch, answe
     later = launch()
     later.open(tmp_path / "moved/work.hsiproj")
     assert later.document.recipe == analyst.document.recipe
-    assert (
-        later.display.saved_view() == analyst.display.saved_view()
-        and "row 7 col 9" in later.display.spectra()
-    )
-    assert (
-        not later.window.docks.by_title["Regions"].isVisible()
-        and later.window.docks.by_title["Display"].isVisible()
-    )
+    assert later.display.saved_view() == analyst.display.saved_view()
+    assert "row 7 col 9" in later.display.spectra()
+    assert not later.window.docks.by_title["Regions"].isVisible()
+    assert later.window.docks.by_title["Display"].isVisible()
 
 
 def test_a_moved_cube_is_asked_for(analyst, launch, answers, scene, tmp_path):
@@ -96,14 +98,18 @@ def test_a_moved_cube_is_asked_for(analyst, launch, answers, scene, tmp_path):
     answers.file = tmp_path / "work.hsiproj"
     analyst.press("Ctrl+S")
     scene.with_suffix(".img").rename(tmp_path / "renamed.img")
-    answers.file, answers.reply = scene.rename(tmp_path / "renamed.hdr"), Answer.Open
+    answers.file = scene.rename(tmp_path / "renamed.hdr")
+    answers.reply = Answer.Open
     later = launch()
     later.open(tmp_path / "work.hsiproj")
-    assert "no longer at" in answers.questions[0] and later.document.regions == analyst.document.regions
+    assert "no longer at" in answers.questions[0]
+    assert later.document.regions == analyst.document.regions
     assert later.workspace.autosave.unsaved
 
 
 def test_a_failed_save_says_so_and_keeps_the_window_open(analyst, answers, scene):
     draw(analyst)
-    answers.file, answers.reply = scene / "work.hsiproj", Answer.Save
-    assert not analyst.window.close() and "Cannot write" in analyst.window.banner.text()
+    answers.file = scene / "work.hsiproj"
+    answers.reply = Answer.Save
+    assert not analyst.window.close()
+    assert "Cannot write" in analyst.window.banner.text()

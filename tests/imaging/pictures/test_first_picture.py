@@ -22,11 +22,13 @@ def small_limits(monkeypatch):
 
 def test_it_looks_like_the_default_composite_despite_dead_bands_and_no_data():
     values = CUBE.copy()
-    values[..., 5:15], values[:20] = 0, np.nan
+    values[..., 5:15] = 0
+    values[:20] = np.nan
     cube = Cube(values)
     picture, step = first_picture(cube)
     full = CompositePainter(cube).paint(default_composite(cube), Work())[::step, ::step]
-    assert step == 5 and np.abs(picture.astype(int) - full).mean() < 2
+    assert step == 5
+    assert np.abs(picture.astype(int) - full).mean() < 2
     np.testing.assert_array_equal(picture[..., 3], full[..., 3])
 
 
@@ -43,7 +45,8 @@ def test_it_reads_a_small_part_of_a_compressed_file(chunk, whole):
     picture, step = first_picture(Cube(DecompressedCache(CUBE.shape, CUBE.dtype, chunk, fill)))
     assert sum(chunks) * np.prod(chunk) < CUBE.size / 5
     assert picture.shape == (*CUBE[::step, ::step].shape[:2], 4)
-    assert picture[100 // step, 65 // step, 3] and picture[..., 3].all() == whole
+    assert picture[100 // step, 65 // step, 3]
+    assert picture[..., 3].all() == whole
 
 
 def test_a_tiled_file_is_shown_from_its_overviews(tmp_path):
@@ -52,4 +55,6 @@ def test_a_tiled_file_is_shown_from_its_overviews(tmp_path):
         tmp_path / "a.tif", CUBE, describe=lambda dataset: dataset.build_overviews([2, 4]), **options
     )
     picture, step = first_picture(open_cube(path))
-    assert step == 4 and picture.shape == (51, 33, 4) and picture[..., 3].all()
+    assert step == 4
+    assert picture.shape == (51, 33, 4)
+    assert picture[..., 3].all()

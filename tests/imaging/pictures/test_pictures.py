@@ -27,7 +27,8 @@ def test_stretches_ignore_no_data(stretch, want):
     ramp = np.r_[np.arange(1001.0), np.full(400, -3e38)].reshape(1, -1, 1)
     image = CompositePainter(Cube(ramp)).paint(Composite((0,), stretch), Work())[0]
     assert image[[20, 250, 500], 1].tolist() == pytest.approx(want, abs=1)
-    assert image[:1001, 3].all() and not image[1001:, 3].any()
+    assert image[:1001, 3].all()
+    assert not image[1001:, 3].any()
 
 
 def test_the_first_principal_component_is_red():
@@ -41,7 +42,8 @@ def test_the_first_principal_component_is_red():
 def test_every_lone_detection_survives_any_reduction(step):
     random = np.random.default_rng(0)
     scores = random.random((1001, 333), np.float32)
-    rows, cols = np.r_[1000, random.integers(1001, size=50)], np.r_[332, random.integers(333, size=50)]
+    rows = np.r_[1000, random.integers(1001, size=50)]
+    cols = np.r_[332, random.integers(333, size=50)]
     scores[::3] = np.nan
     scores[rows, cols] = 5
     alpha = Overlay(ScoreImage(scores), 2, OverlayStyle(opacity=1)).render(step=step)[..., 3]
@@ -60,7 +62,8 @@ def test_outlines_surround_a_detection_and_leave_it_visible():
     scores = np.zeros((5, 5), np.float32)
     scores[2, 2] = 1
     alpha = Overlay(ScoreImage(scores), 0.5, OverlayStyle("outlines")).render()[..., 3] > 0
-    assert alpha.sum() == alpha[1:4, 1:4].sum() == 8 and not alpha[2, 2]
+    assert alpha.sum() == alpha[1:4, 1:4].sum() == 8
+    assert not alpha[2, 2]
 
 
 def test_a_painter_that_remembers_draws_what_a_new_one_does():

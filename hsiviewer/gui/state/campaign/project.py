@@ -16,8 +16,8 @@ from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.analysis.review.review import Review
 from hsiviewer.gui.state.display import Display
 from hsiviewer.gui.state.document import Document, with_learnt
-from hsiviewer.gui.state.history import History
 from hsiviewer.gui.state.reviewer import Reviewer
+from hsiviewer.gui.state.runs.history import History
 from hsiviewer.imaging.cube import Cube
 
 

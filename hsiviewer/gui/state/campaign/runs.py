@@ -16,7 +16,7 @@ from hsiviewer.gui.state.campaign.project import OpenProject
 from hsiviewer.gui.state.display import Display
 from hsiviewer.gui.state.document import Document
 from hsiviewer.gui.state.jobs import JobQueue, Post
-from hsiviewer.gui.state.runner import Runner
+from hsiviewer.gui.state.runs.runner import Runner
 from hsiviewer.work import Work
 
 SETTLING = 0.3  # seconds; a result is not stored while a slider is still changing it

@@ -8,9 +8,9 @@ from hsiviewer.analysis.assessment.comparison import Comparison, compare
 from hsiviewer.analysis.detection.result import Result
 from hsiviewer.analysis.detection.run import run
 from hsiviewer.gui.state.document import Document
-from hsiviewer.gui.state.history import History
 from hsiviewer.gui.state.jobs import JobQueue, Post
-from hsiviewer.gui.state.runner import Runner
+from hsiviewer.gui.state.runs.history import History
+from hsiviewer.gui.state.runs.runner import Runner
 from hsiviewer.imaging.pictures.overlay import ScoreImage
 from hsiviewer.work import Work
 
@@ -23,7 +23,9 @@ class Comparer(QObject):
 
     def __init__(self, document: Document, runner: Runner, history: History) -> None:
         super().__init__(document)
-        self._document, self._runner, self._history = document, runner, history
+        self._document = document
+        self._runner = runner
+        self._history = history
         self.comparing = JobQueue(self, "Comparing")
         self.arrangement: Arrangement = "side"
         self.other: int | None = None  # the earlier run's number
@@ -33,17 +35,24 @@ class Comparer(QObject):
         history.changed.connect(self._follow)
 
     def start(self, other: int, arrangement: Arrangement) -> None:
-        self.other, self.arrangement, self._compared = other, arrangement, None
+        self.other = other
+        self.arrangement = arrangement
+        self._compared = None
         self._follow()
         self.changed.emit()
 
     def stop(self) -> None:
-        self.other, self.comparison, self.images, self._compared = None, None, [], None
+        self.other = None
+        self.comparison = None
+        self.images = []
+        self._compared = None
         self.comparing.cancel()
         self.changed.emit()
 
     def _follow(self) -> None:
-        current, earlier, source = self._runner.result, self._history.run(self.other), self._document.cube
+        current = self._runner.result
+        earlier = self._history.run(self.other)
+        source = self._document.cube
         if self.other is None or current is self._compared:
             if self.other is not None and earlier is None:
                 self.stop()

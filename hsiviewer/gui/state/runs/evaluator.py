@@ -11,9 +11,9 @@ from hsiviewer.analysis.assessment.implants import Implants, implant
 from hsiviewer.analysis.detection.result import Result
 from hsiviewer.errors import InputError
 from hsiviewer.gui.state.document import Document
-from hsiviewer.gui.state.history import History
 from hsiviewer.gui.state.jobs import JobQueue
-from hsiviewer.gui.state.runner import Runner
+from hsiviewer.gui.state.runs.history import History
+from hsiviewer.gui.state.runs.runner import Runner
 from hsiviewer.imaging.region import Region, covered
 
 

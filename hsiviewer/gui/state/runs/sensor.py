@@ -11,7 +11,7 @@ from hsiviewer.analysis.sensor.description import changes_of
 from hsiviewer.errors import InputError
 from hsiviewer.gui.state.document import Document
 from hsiviewer.gui.state.jobs import JobQueue
-from hsiviewer.gui.state.runner import Runner
+from hsiviewer.gui.state.runs.runner import Runner
 
 
 class SensorFaults(QObject):

@@ -14,13 +14,13 @@ from hsiviewer.analysis.detection.result import Result
 from hsiviewer.analysis.detection.run import run
 from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.errors import InputError
-from hsiviewer.gui.state.checker import BackgroundChecker
 from hsiviewer.gui.state.display import Display
 from hsiviewer.gui.state.document import Document
 from hsiviewer.gui.state.jobs import JobQueue, Post
-from hsiviewer.gui.state.lister import DetectionLister
-from hsiviewer.gui.state.live import LiveRerun
-from hsiviewer.gui.state.previews import Preview, Previews
+from hsiviewer.gui.state.runs.checker import BackgroundChecker
+from hsiviewer.gui.state.runs.lister import DetectionLister
+from hsiviewer.gui.state.runs.live import LiveRerun
+from hsiviewer.gui.state.runs.previews import Preview, Previews
 from hsiviewer.imaging.pictures.overlay import Overlay, OverlayStyle, ScoreImage, palette
 from hsiviewer.work import Work
 

@@ -8,7 +8,7 @@ from hsiviewer.analysis.detection.result import Result
 from hsiviewer.analysis.project.scene import Run
 from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.gui.state.document import Document
-from hsiviewer.gui.state.runner import Runner
+from hsiviewer.gui.state.runs.runner import Runner
 
 KEPT_PIXELS = 30_000_000  # of earlier scores; older runs are scored again when they are wanted
 KEPT_RESULTS = 12

@@ -7,13 +7,14 @@ from PIL import Image, ImageDraw
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.imaging.cube import Cube
-from hsiviewer.imaging.demo_spectra import GROUND, TARGETS, WAVELENGTHS, water_vapour
-from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.demo.spectra import GROUND, TARGETS, WAVELENGTHS, water_vapour
+from hsiviewer.imaging.maps.georeference import Georeference
 from hsiviewer.imaging.region import COLOURS, Region
 from hsiviewer.imaging.shapes import Ellipse, Polygon, Rectangle
 
 DEMO_NAME = "Demo scene (synthetic)"
-ROWS, COLS = 300, 480
+ROWS = 300
+COLS = 480
 FINE = 3  # the map is drawn this much finer than the pixels, which mixes spectra along edges
 NOISE = 0.0022
 # material, row, col, side in pixels, the share of each pixel that it covers
@@ -136,7 +137,8 @@ class _Landscape:
 
     def _fields(self) -> Array:
         """A skewed grid of furrowed fields. Returns spots along some of their borders, for hedges."""
-        random, hedges = self._random, []
+        random = self._random
+        hedges = []
         across, down = np.meshgrid(np.arange(-60.0, COLS + 90, 58), np.arange(-40.0, ROWS + 120, 47))
         corners = np.dstack([across + 0.14 * down, down - 0.11 * across]) + random.normal(
             0, 4.5, (*down.shape, 2)
@@ -145,7 +147,8 @@ class _Landscape:
         for row, col in np.ndindex(corners.shape[0] - 1, corners.shape[1] - 1):
             field = corners[[row, row, row + 1, row + 1], [col, col + 1, col + 1, col]]
             field = np.roll(field + 0.03 * (field.mean(axis=0) - field), random.integers(2), axis=0)
-            crop, light = crops[(2 * row + col + random.integers(2)) % len(crops)], random.uniform(0.9, 1.1)
+            crop = crops[(2 * row + col + random.integers(2)) % len(crops)]
+            light = random.uniform(0.9, 1.1)
             self._polygon(field, crop, light)
             for start, end in zip(
                 np.linspace(field[0], field[1], 15), np.linspace(field[3], field[2], 15), strict=True
@@ -156,7 +159,8 @@ class _Landscape:
         return np.vstack(hedges)
 
     def _scattered(self, centre: Sequence[float], radii: Sequence[float], count: int) -> Array:
-        turn, reach = self._random.uniform(0, 2 * np.pi, count), np.sqrt(self._random.random(count))
+        turn = self._random.uniform(0, 2 * np.pi, count)
+        reach = np.sqrt(self._random.random(count))
         return np.asarray(centre + reach[:, None] * _rim(turn) * radii)
 
     def _trees(self, spots: Array, radius: float) -> None:
@@ -167,10 +171,8 @@ class _Landscape:
         for spot in spots[np.argsort(-spots.sum(axis=1))]:
             inside = (spot * FINE).clip(0, np.array(self._materials.size) - 1)
             if self._materials.getpixel((int(inside[0]), int(inside[1]))) in open_ground:
-                crown, light = (
-                    circle * radius * self._random.uniform(0.7, 1.3),
-                    self._random.uniform(0.75, 1.05),
-                )
+                crown = circle * radius * self._random.uniform(0.7, 1.3)
+                light = self._random.uniform(0.75, 1.05)
                 kind = "leaves" if self._random.random() < 0.7 else "needles"
                 self._polygon(spot + crown + 0.55 * radius, None, 0.4)
                 self._polygon(spot + crown, kind, light)
@@ -180,11 +182,10 @@ class _Landscape:
         along = (ahead - here) / np.linalg.norm(ahead - here)
         for side in (-1, 1):
             out = side * np.array([-along[1], along[0]])
-            length, depth = along * self._random.uniform(3, 4.6), out * self._random.uniform(2.2, 3.2)
-            centre, roof = (
-                here + out * self._random.uniform(8, 10),
-                ["tile", "tile", "slate"][self._random.integers(3)],
-            )
+            length = along * self._random.uniform(3, 4.6)
+            depth = out * self._random.uniform(2.2, 3.2)
+            centre = here + out * self._random.uniform(8, 10)
+            roof = ["tile", "tile", "slate"][self._random.integers(3)]
             plan = centre + np.array([-length - depth, length - depth, length + depth, -length + depth])
             self._polygon(plan + 1.5, None, 0.4)
             self._polygon(plan, roof, 0.8)

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from hsiviewer import Cube, InputError
-from hsiviewer.imaging.georeference import Georeference
-from hsiviewer.imaging.pictures.map_scale import map_scale, scale_bar
-from hsiviewer.imaging.position import pixel_at
+from hsiviewer.imaging.maps.georeference import Georeference
+from hsiviewer.imaging.maps.position import pixel_at
+from hsiviewer.imaging.maps.scale import map_scale, scale_bar
 
 UTM = Georeference((500_000, 2, 0, 4_000_000, 0, -2), "EPSG:32633")
 DEGREES = Georeference((289.0, 0.01, 0, -33.0, 0, -0.01), "EPSG:4326")

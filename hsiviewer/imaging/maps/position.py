@@ -6,7 +6,7 @@ import numpy as np
 
 from hsiviewer.errors import InputError
 from hsiviewer.imaging.cube import Cube
-from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.maps.georeference import Georeference
 
 NUMBER = r"\d{1,12}(?:\.\d{0,20})?"
 # A plain number, or degrees with optional minutes and seconds, and then a compass letter.

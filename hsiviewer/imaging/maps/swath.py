@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hsiviewer.algorithms.arrays import Array
-from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.maps.georeference import Georeference
 
 FITTED_CELLS = 10_000
 CELL = 0.7  # of the spacing of the pixels, so that each has a cell of its own at any angle

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from hsiviewer.imaging.georeference import Georeference
-from hsiviewer.imaging.swath import Swath
+from hsiviewer.imaging.maps.georeference import Georeference
+from hsiviewer.imaging.maps.swath import Swath
 
 GRID = Georeference((0.0, 1.0, 0.0, 100.0, 0.0, -1.0), None)
 TURNED = Georeference((20.0, 0.9, 0.5, 70.0, 0.5, -0.9), None)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hsiviewer.imaging.georeference import Georeference
+from hsiviewer.imaging.maps.georeference import Georeference
 
 EQUATORIAL_RADIUS = 6_378_137.0  # metres, of WGS 84
 ECCENTRICITY_SQUARED = 0.006_694_38
