@@ -3,8 +3,8 @@
 from functools import partial
 
 import hsiviewer
-from hsiviewer.imaging.pictures.composite import Composite, CompositePainter, default_composite, first_picture
 from hsiviewer.analysis.masks.growing import grow_object
+from hsiviewer.imaging.pictures.composite import Composite, CompositePainter, default_composite, first_picture
 from hsiviewer.imaging.spectra.noise import mean_and_noise
 from hsiviewer.work import Work
 

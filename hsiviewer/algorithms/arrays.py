@@ -7,10 +7,15 @@ from numpy.typing import DTypeLike, NDArray
 
 Array = NDArray[Any]
 
+SHORT_ROW = 32
+
 
 def squared_norms(rows: Array) -> Array:
-    norms: Array = np.einsum("...j,...j->...", rows, rows)
-    return norms
+    # Each is several times the quicker in its own layout.
+    if rows.strides[-1] == rows.itemsize and rows.shape[-1] > SHORT_ROW:
+        with np.errstate(over="ignore"):
+            return np.asarray(np.vecdot(rows, rows))
+    return np.asarray(np.einsum("...j,...j->...", rows, rows))
 
 
 def centred(spectra: Array, origin: Array, dtype: DTypeLike) -> Array:

@@ -77,7 +77,7 @@ class Rbf(Kernel):
         return self._lifted(spectra, norm_column=-2)
 
     def _lifted(self, spectra: Array, norm_column: int) -> Array:
-        lifted = np.empty((len(spectra), spectra.shape[1] + 2), spectra.dtype)
+        lifted = np.empty_like(spectra, shape=(len(spectra), spectra.shape[1] + 2))  # in the same order
         np.multiply(spectra, 1 / self.sigma, out=lifted[:, :-2])
         lifted[:, -2:] = 1
         lifted[:, norm_column] = -0.5 * squared_norms(lifted[:, :-2])

@@ -141,20 +141,23 @@ class Mahalanobis:
                     "so the others were given its least variance."
                 )
             correlation = (axes * variances) @ axes.T
-        self._dtype = np.float32 if variances[-1] < 1e9 * variances[0] else np.float64
+        self.dtype = np.float32 if variances[-1] < 1e9 * variances[0] else np.float64
         self.whitening = np.linalg.inv(np.linalg.cholesky(correlation)).T / deviations[:, None]
         # The matrix is triangular: panels skip its zeros, at little over half the cost.
         self._panels = [
-            self.whitening[:end, max(0, end - PANEL) : end].astype(self._dtype)
+            self.whitening[:end, max(0, end - PANEL) : end].astype(self.dtype)
             for end in range(bands, 0, -PANEL)
         ]
 
     def deviation(self, spectra: Array) -> Array:
-        return centred(spectra, self.mean, self._dtype)
+        return centred(spectra, self.mean, self.dtype)
 
     def of_deviation(self, deviation: Array) -> Array:
-        parts = [squared_norms(deviation[:, : len(panel)] @ panel) for panel in self._panels]
-        return np.asarray(np.sum(parts, axis=0))
+        whitened = np.empty_like(deviation)
+        for panel in self._panels:
+            end, width = panel.shape
+            np.matmul(deviation[:, :end], panel, out=whitened[:, end - width : end])
+        return squared_norms(whitened)
 
     def __call__(self, spectra: Array) -> Array:
         return self.of_deviation(self.deviation(spectra))

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from hsiviewer.algorithms.arrays import Array
+from hsiviewer.algorithms.arrays import Array, spans
 
+CACHED_VALUES = 200_000  # so many differences stay in the processor's cache
 Offset = tuple[int, int]
 Window = tuple[slice, slice]
 
@@ -48,8 +49,13 @@ def squared_steps(planes: Array, offset: Offset) -> tuple[Array, Window, Window]
     """
     here = _inside(planes.shape[1:], offset)
     there = _inside(planes.shape[1:], (-offset[0], -offset[1]))
-    steps = planes[:, there[0], there[1]] - planes[:, here[0], here[1]]
-    return np.einsum("kij,kij->ij", steps, steps), here, there
+    ends = planes[:, there[0], there[1]]
+    starts = planes[:, here[0], here[1]]
+    squares = np.empty(ends.shape[1:], planes.dtype)
+    for rows in spans(len(squares), CACHED_VALUES // planes[:, 0].size):
+        steps = ends[:, rows] - starts[:, rows]
+        np.einsum("kij,kij->ij", steps, steps, out=squares[rows])
+    return squares, here, there
 
 
 def _inside(shape: Sequence[int], offset: Offset) -> Window:
@@ -66,13 +72,14 @@ def contrast(planes: Array, valid: Array, offsets: list[Offset], softening: floa
     """
     total = np.zeros(valid.shape, np.float32)
     count = np.zeros(valid.shape, np.uint8)
+    whole = bool(valid.all())
     for offset in offsets:
         squares, here, there = squared_steps(planes, offset)
         squares += softening
         closeness = np.reciprocal(squares, out=squares)
         for own, other in ((here, there), (there, here)):
-            np.add(total[own], closeness, out=total[own], where=valid[other].all() or valid[other])
-            count[own] += valid[other]
+            total[own] += closeness if whole else closeness * valid[other]
+            count[own] += valid[other].view(np.uint8)
     mean = np.divide(count, total, out=total, where=count > 0)
     return np.asarray(np.sqrt((mean - softening).clip(0)))
 

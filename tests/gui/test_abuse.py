@@ -99,7 +99,7 @@ class Monkey:
         self.window.activateWindow()
 
     def export(self):
-        if self.window.commands.actions["Export"].isEnabled():
+        if self.window.commands.actions["Export"].isEnabled() and self.analyst.runner.result:
             self.analyst.workspace.files.export(
                 ExportChoices(self.folder / "out", ["scores", "csv", "report"], "all", True, True)
             )

@@ -74,16 +74,20 @@ class Auto(Detector):
         scene_moments = moments if scene is background else _moments(scene)
         variances, axes = scene_moments.principal_axes()
         whitening = (axes / np.sqrt(variances + RIDGE * variances[0]))[:, :COMPONENTS]
-        centre = (scene_moments.mean - moments.mean) @ whitening
+        projection = whitening.T.astype(distance.dtype, order="C")
+        centre = ((scene_moments.mean - moments.mean) @ whitening).astype(distance.dtype)[:, None]
 
         def reduce(spectra: Array) -> Array:
             """Returns the whitened components, then the rarity: the RX distance over its usual value."""
             with np.errstate(all="ignore"):
                 deviation = distance.deviation(spectra)
-                components = deviation @ whitening.astype(deviation.dtype) - centre.astype(deviation.dtype)
-                rarity = np.sqrt(distance.of_deviation(deviation) / distance.rank)
-            features = np.column_stack([components, rarity])
-            return np.asarray(np.fmin(features, FARTHEST).clip(-FARTHEST), np.float32)
+                planes = np.empty((len(centre) + 1, len(spectra)), deviation.dtype)
+                np.matmul(projection, deviation.T, out=planes[:-1])
+                planes[:-1] -= centre
+                np.sqrt(distance.of_deviation(deviation) / distance.rank, out=planes[-1])
+            if not np.abs(planes).max(initial=0) < FARTHEST:
+                planes = np.fmin(planes, FARTHEST).clip(-FARTHEST)
+            return planes.T.astype(np.float32, copy=False)
 
         steps = training.steps(ROUGHNESS_PAIRS, ROUGHNESS_STEP) @ whitening
         spectra, stray = training.known_background(SAMPLE_PIXELS)

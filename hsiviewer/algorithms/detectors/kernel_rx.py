@@ -2,12 +2,13 @@
 Imagery" (2005)."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
-from hsiviewer.algorithms.detectors.base import Model, Training
+from hsiviewer.algorithms.detectors.base import BLOCK_PIXELS, Model, Training
 from hsiviewer.algorithms.detectors.kernel_detector import KernelDetector, KernelSpace
 from hsiviewer.algorithms.detectors.parameters import EigenFloor, ScalingChoice
 from hsiviewer.algorithms.kernels import Anchors
@@ -103,9 +104,10 @@ class KernelRx(KernelDetector):
             residual = kernel.diagonal(spectra) - 2 * sums[:, -1] + within - parts.sum(axis=1)
             return np.asarray(count * (parts @ precisions + residual.clip(0) / floor) * stretch)
 
-        return space.model(
+        model = space.model(
             score,
             anchors.dtype,
             eigenvalues=eigenvalues[::-1].clip(0) / largest,
             eigenvalues_kept=int(kept.sum()),
         )
+        return replace(model, block_pixels=BLOCK_PIXELS // 2)  # each pixel has a row of the kernel matrix

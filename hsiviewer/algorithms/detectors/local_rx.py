@@ -119,7 +119,7 @@ class _RingScorer:
             (self.reach - s.start, self.reach - (n - s.stop))
             for s, n in zip(block.core, lifted.shape, strict=False)
         ]
-        background = np.pad(lifted * block.usable[..., None], [*margins, (0, 0)])
+        background = np.pad(lifted * block.usable[..., None], [*margins, (0, 1)])  # with room for a border
         pixels = lifted[block.core]
         scores = np.empty(pixels.shape[:2])
         for strip in spans(pixels.shape[1], STRIP_ENTRIES // pixels.shape[2] ** 2):
@@ -130,7 +130,8 @@ class _RingScorer:
 
     def _strip(self, pixels: Array, background: Array) -> Array:
         """Slide down the rows, adding the pixels that enter each ring and removing those that leave."""
-        rows, cols, size = pixels.shape
+        rows, cols, _ = pixels.shape
+        size = background.shape[2]
         width = 2 * self.reach + 1
         hole = 2 * self.guard + 1
         inset = self.reach - self.guard
@@ -139,11 +140,12 @@ class _RingScorer:
         signs = np.repeat([1.0, 1.0, -1.0, -1.0], [width, hole, width, hole])[:, None]
         ring = np.ones((width, width), bool)
         ring[inset:-inset, inset:-inset] = False
-        sums = np.empty((cols, size, size))
+        sums = np.zeros((cols, size, size))
         for col in range(cols):
             first = outer[:width, col][ring]
-            sums[col] = first.T @ first + self.learnt
-        bordered = np.zeros((cols, size + 1, size + 1))
+            np.matmul(first.T, first, out=sums[col])
+        sums[:, :-1, :-1] += self.learnt
+        change = np.empty_like(sums)
         scores = np.empty((rows, cols))
         for row in range(rows):
             if row:
@@ -151,23 +153,26 @@ class _RingScorer:
                 moved = np.concatenate(
                     [outer[top + width], inner[top + inset], outer[top], inner[top + inset + hole]], axis=1
                 )
-                sums += moved.swapaxes(1, 2) @ (moved * signs)
-            scores[row] = self._distances(sums, pixels[row], bordered)
+                sums += np.matmul(moved.swapaxes(1, 2), moved * signs, out=change)
+            scores[row] = self._distances(sums, pixels[row])
         return scores
 
-    def _distances(self, sums: Array, pixels: Array, bordered: Array) -> Array:
+    def _distances(self, sums: Array, pixels: Array) -> Array:
         """Bordering the sums with the pixel makes one Cholesky factor centre it and whiten it too."""
-        count = sums[:, 0, 0]
+        diagonal = np.einsum("ijj->ij", sums)
+        plain = diagonal.copy()
+        count = plain[:, 0]
         borrowed = (self.enough - count).clip(0)
         freedom = count + borrowed - 1
-        bordered[:, :-1, :-1] = sums
-        bordered[:, -1, :-1] = pixels
-        diagonal = np.einsum("ijj->ij", bordered)
+        sums[:, :-1, -1] = pixels
         diagonal[:, 0] = count.clip(1)
         diagonal[:, -1] = 1e300
         diagonal[:, 1:-1] += (borrowed + self.ridge * freedom)[:, None]
         while True:
             try:
-                return np.asarray(freedom * squared_norms(np.linalg.cholesky(bordered)[:, -1, 1:-1]))
+                factors = np.linalg.cholesky(sums.swapaxes(1, 2))  # in LAPACK's order, so it is quick to copy
+                break
             except np.linalg.LinAlgError:  # a flat ring, and a ridge below the rounding error
                 diagonal[:, 1:-1] += 1e-10 * diagonal[:, :-1].max(axis=1, keepdims=True)
+        diagonal[:] = plain
+        return np.asarray(freedom * squared_norms(factors[:, -1, 1:-1]))

@@ -35,6 +35,10 @@ class Similar(SearchDetector):
     object_rule = ObjectRule(height=0.2, ground=0, saddle=0.4, outline=0.3, power=1)
     corrects_sensor = True
 
+    def sample_limit(self) -> int:
+        """A large drawn background is then split in two, and not scored again fold by fold."""
+        return Auto().sample_limit()
+
     def comparison(self, training: Training) -> Comparison:
         return self.whitened(training, WHITENING_RIDGE, _matches)
 

@@ -68,10 +68,10 @@ class Engine:
         return scores
 
     def read(self, window: Window) -> Array:
-        """Returns a new (rows, cols, bands) array of the bands in use, as the detector sees them."""
+        """Returns (rows, cols, bands) of the bands in use, as the detector sees them. It may be read-only."""
         if self.corrections:
             return self.corrections.read(self.cube, window)
-        return self.cube.read(window, self.bands)
+        return self.cube.view(window, self.bands)
 
     def spectra(self, pixels: Array) -> Array:
         """Returns the (n, bands) spectra at these flat indexes in float64, as the detector sees them."""
@@ -91,9 +91,14 @@ class Engine:
         def of_block(span: slice) -> Moments:
             return moments_of(self._gather(pixels[span]))
 
-        return reduce(
-            operator.add, work.stream(of_block, spans(len(pixels), self.block_pixels or 2 * BLOCK_PIXELS))
-        )
+        def of_strip(window: Window) -> Moments:
+            return moments_of(self.read(window).reshape(-1, len(self.bands)))
+
+        size = self.block_pixels or 2 * BLOCK_PIXELS
+        if len(pixels) == self.valid.size:
+            return reduce(operator.add, work.stream(of_strip, strips(self.valid.shape, size)))
+
+        return reduce(operator.add, work.stream(of_block, spans(len(pixels), size)))
 
     def score(self, model: Model, work: Work, watcher: Watcher | None = None) -> Array:
         """float32 (rows, cols), NaN where invalid."""
@@ -113,6 +118,7 @@ class Engine:
             scores[window][self.valid[window]] = values
             if watcher:
                 watcher.show(scores, filled or overlap(window, watcher.view) is None)
+        self.cube.check_files()  # the last blocks of a mapped file have been read only now
         return scores
 
     def score_window(self, model: Model, window: Window, work: Work, wanted: Array | None = None) -> Array:
@@ -137,9 +143,8 @@ class Engine:
 
     def _block(self, window: Window, halo: int, wanted: Array) -> Block:
         outer = grown(window, halo, self.valid.shape)
-        values = self.read(outer)
         valid = self.valid[outer]
-        values[~valid] = 0
+        values = _zeroed(self.read(outer), valid)
         return Block(values, valid, self.usable[outer], within(window, outer), wanted[window])
 
     def _windows(self, model: Model, area: Window) -> list[Window]:
@@ -166,9 +171,7 @@ class Engine:
 
         def features(cell: Window) -> Array:
             work.check()
-            spectra = self.read(cell)
-            if not self.valid[cell].all():
-                spectra[~(self.valid[cell] | around(cell))] = 0
+            spectra = _zeroed(self.read(cell), self.valid[cell] | around(cell))
             return reduce(spectra.reshape(-1, len(self.bands)))
 
         scene = ReducedScene(grown(area, model.halo, self.valid.shape), features)
@@ -210,6 +213,15 @@ class Engine:
 
 def _cut(into: Callable[[tuple[int, int], int], list[Window]], area: Window, pixels: int) -> list[Window]:
     return [placed(window, area) for window in into(extent(area), pixels)]
+
+
+def _zeroed(values: Array, kept: Array) -> Array:
+    """Returns the values with zeros in place of the other pixels, which may hold anything."""
+    if kept.all():
+        return values
+    values = values if values.flags.writeable else values.copy()
+    values[~kept] = 0
+    return values
 
 
 def _narrowed(scores: Array) -> Array:

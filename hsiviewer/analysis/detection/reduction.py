@@ -9,8 +9,8 @@ from hsiviewer.algorithms.arrays import Array
 from hsiviewer.imaging.blocks import Window, extent, overlap, within
 
 CELL_ROWS = 8
-CELL_COLS = 128  # a cell's spectra stay in the processor's cache
-KEPT_CELLS = 2000  # about 80 MB, and more than a row of tiles across a flight line
+CELL_COLS = 256  # a cell's spectra stay in the processor's cache
+KEPT_CELLS = 1000  # about 80 MB, and more than a row of tiles across a flight line
 
 
 class ReducedScene:

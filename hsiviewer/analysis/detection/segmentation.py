@@ -12,9 +12,9 @@ from hsiviewer.algorithms.objects import Objects, whole_objects
 from hsiviewer.algorithms.thresholds import ObjectScale
 
 # Candidates are sought among the highest fifth of the pixels, or on a flight line among the highest
-# 400,000. More are taken where listed objects need them, up to a limit that bounds the memory.
+# 60,000. More are taken where listed objects need them, up to a limit that bounds the memory.
 SEARCHED_SHARE = 0.2
-ENOUGH_PIXELS = 400_000
+ENOUGH_PIXELS = 60_000
 MOST_PIXELS = 2_000_000
 
 Kinds = Callable[[Array], Array] | None

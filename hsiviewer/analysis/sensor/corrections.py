@@ -35,14 +35,14 @@ class Corrections:
     set_aside: Array | None = None  # (rows, cols): pixels without a measurement, too many to bridge
 
     def read(self, cube: Cube, window: Window) -> Array:
-        """Does what `cube.read` does, with the faults corrected."""
-        values = cube.read(window, self.bands)
+        """Does what `cube.view` does, with the faults corrected."""
+        values = cube.view(window, self.bands)
         touched = self.touched[window]
         if not touched.any():
             return values
         rows, cols = np.nonzero(touched)
         pixels = (rows + window[0].start) * cube.shape[1] + cols + window[1].start
-        values = values.astype(np.result_type(values.dtype, np.float32), copy=False)
+        values = values.astype(np.result_type(values.dtype, np.float32), copy=not values.flags.writeable)
         values[rows, cols] = self._corrected(cube, pixels, values[rows, cols])
         return values
 

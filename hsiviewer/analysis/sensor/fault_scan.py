@@ -16,6 +16,7 @@ from hsiviewer.imaging.cube import Cube
 from hsiviewer.work import Work
 
 STRIP_PIXELS = 2048
+EXAMINED_AT_ONCE = 1000
 WIDE_GAP = 5  # pixels
 
 
@@ -54,8 +55,7 @@ def _scan_faults(cube: Cube, found: Corrections, work: Work) -> Corrections:
     def scan_rows(span: slice) -> tuple[dict[int, Stripe], list[Examined]]:
         striped = stripes_among(cube, found, span, axis=0)
         level = replace(found, striped_rows=striped) if striped else found
-        strips = cut(span, STRIP_PIXELS // (cols.stop - cols.start))
-        return striped, [part for strip in strips for part in _examine_strip(cube, level, strip, cols, work)]
+        return striped, _examine_rows(cube, level, span, cols, work)
 
     striped_rows: dict[int, Stripe] = {}
     parts: list[Examined] = []
@@ -69,21 +69,33 @@ def _scan_faults(cube: Cube, found: Corrections, work: Work) -> Corrections:
     return _without_wide_gaps(replace(found, pixels=pixels, wrong=wrong))
 
 
-def _examine_strip(cube: Cube, found: Corrections, rows: slice, cols: slice, work: Work) -> list[Examined]:
+def _examine_rows(cube: Cube, found: Corrections, rows: slice, cols: slice, work: Work) -> list[Examined]:
+    """Suspects are few, so those of many strips are examined together."""
+    examined = []
+    waiting: list[tuple[Array, Array]] = []
+    strips = cut(rows, STRIP_PIXELS // (cols.stop - cols.start))
+    for strip in strips:
+        work.check()
+        if found.valid[strip, cols].any():
+            waiting.append(_suspects(cube, found, strip, cols))
+        count = sum(len(pixels) for pixels, _ in waiting)
+        if count and (count >= EXAMINED_AT_ONCE or strip is strips[-1]):
+            examined.append(examine(cube, found, *map(np.concatenate, zip(*waiting, strict=True))))
+            waiting = []
+    return examined
+
+
+def _suspects(cube: Cube, found: Corrections, rows: slice, cols: slice) -> tuple[Array, Array]:
+    """Returns the flat indexes and the spectra of the pixels that may have wrong samples."""
     assert found.predictor
-    work.check()
     valid = found.valid[rows, cols]
-    if not valid.any():
-        return []
     spectra = found.read(cube, (rows, cols)).reshape(valid.size, -1)
     # A pixel of zeros can lie within the ground's own range, so it is looked for as well.
     flat = (spectra[:, 0] == spectra[:, -1]) & (spectra[:, 0] == spectra[:, spectra.shape[1] // 2])
     suspects = np.flatnonzero((found.predictor.suspects(spectra) | flat) & valid.ravel())
-    if not len(suspects):
-        return []
     down, across = np.divmod(suspects, valid.shape[1])
     pixels = (down + rows.start) * cube.shape[1] + across + cols.start
-    return [examine(cube, found, pixels, spectra[suspects].astype(np.float64))]
+    return pixels, spectra[suspects].astype(np.float64)
 
 
 def _without_wide_gaps(found: Corrections) -> Corrections:

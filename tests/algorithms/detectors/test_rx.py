@@ -50,7 +50,7 @@ def test_multi_pixel_form_is_reed_and_yu():
 def test_multi_pixel_form_finds_a_faint_wide_target_that_single_pixels_hide():
     cube = np.random.default_rng(0).normal(size=(60, 60, 10))
     cube[20:25, 30:35] += 0.6
-    wide, single = (detect(cube, "rx", target_size=size).detections[0] for size in (5, 1))
+    wide, single = (detect(cube, "rx", target_size=size).candidates[0] for size in (5, 1))
     assert abs(wide.row - 22) <= 1
     assert abs(wide.col - 32) <= 1
     assert abs(single.row - 22) + abs(single.col - 32) > 2

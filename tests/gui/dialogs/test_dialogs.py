@@ -109,7 +109,7 @@ def test_what_the_mouse_does_can_be_typed(analyst):
         assert dialog.isVisible()
         enter(dialog.box, right)
         analyst.settle()
-    assert analyst.display.centre == (7.5, 9.5)
+    assert (analyst.display.probes[-1].row, analyst.display.probes[-1].col) == (7, 9)
     assert analyst.mask().sum() == 200
     assert analyst.document.bands.tolist() == [0, 1, 2, 3, 4, 8]
 

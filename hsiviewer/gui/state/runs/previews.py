@@ -3,7 +3,8 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,22 +13,31 @@ from hsiviewer.algorithms.detectors.base import Model
 from hsiviewer.algorithms.thresholds import top_share_threshold
 from hsiviewer.analysis.detection.engine import Engine, Watcher
 from hsiviewer.analysis.detection.result import Result
+from hsiviewer.analysis.detection.run import run
 from hsiviewer.analysis.recipe.recipe import Recipe
+from hsiviewer.errors import InputError
 from hsiviewer.imaging.blocks import Window
+from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.pictures.overlay import ScoreImage
+from hsiviewer.imaging.region import Region
+from hsiviewer.imaging.shapes import Rectangle
+from hsiviewer.work import Work
 
 FIRST_PREVIEW = 0.3  # seconds before a view that is only partly scored is shown
 PREVIEW_INTERVAL = 0.15
 SUSPECTS = 1500  # of the last run's highest pixels, which a first answer rescores one by one
 SAMPLE_PIXELS = 200_000
 LONG_SCENE = 500_000  # pixels; a smaller scene is finished before an early list would be of use
+LONG_LINE = 400_000_000  # samples; in a smaller cube the first tile comes about as soon as a first look
+FIRST_LOOK_PIXELS = 30_000
+FIRST_LOOK_WIDTH = 700
 
 
 @dataclass(frozen=True)
 class Preview:
     image: ScoreImage
     threshold: float
-    early: Result | None = None  # the objects so far, if they are sure to be in the finished list
+    early: Result | None = None  # the objects so far
 
 
 class Previews:
@@ -44,6 +54,34 @@ class Previews:
     def watcher(self, view: Window) -> Watcher:
         return Watcher(view, self._offer, _suspects(self._last, view) if self._last else None, self._begin)
 
+    def look_first(self, cube: Cube, view: Window, work: Work) -> None:
+        """Lists the objects at the top of the view, from that ground alone.
+
+        The first run on a flight line must find the faults of all of it before it scores any.
+        """
+        recipe = self._recipe
+        plain = not (recipe.fitted_on or recipe.method.local_tile or recipe.setup.has("search"))
+        slow = self._last is None and recipe.method.corrects_sensor and math.prod(cube.shape) >= LONG_LINE
+        if not (plain and slow and self._lists_early):
+            return
+        left = view[1].start
+        right = min(view[1].stop, left + FIRST_LOOK_WIDTH)
+        top = view[0].start + int(cube.valid_mask()[view[0], left:right].any(axis=1).argmax())
+        bottom = min(view[0].stop, top + FIRST_LOOK_PIXELS // max(1, right - left))
+        area = Region(role="search", shapes=(Rectangle(top=top, left=left, bottom=bottom, right=right),))
+        others = [region for region in recipe.setup.regions if region.role != "background"]
+        with suppress(InputError):  # the whole run will say what is wrong, if anything is
+            early = run(cube, recipe.changed(regions=[area, *others]), work.part(0, 0))
+            early = replace(early, recipe=recipe, unfinished=True)
+            early.candidates  # noqa: B018  (the objects are found here, so that the window does not wait for them)
+            self._show(Preview(ScoreImage(early.scores, early.ranked), early.threshold, early))
+
+    @property
+    def _lists_early(self) -> bool:
+        """Objects can be listed early if their threshold does not depend on the rest of the scene."""
+        method = self._recipe.method
+        return method.rule == "objects" and method.object_rule.ground is not None
+
     def _begin(self, engine: Engine, model: Model) -> None:
         self._fitted = engine, model
 
@@ -59,10 +97,7 @@ class Previews:
         self._due = time.monotonic() + max(PREVIEW_INTERVAL, 8 * (time.monotonic() - started))
 
     def _listed(self, scores: Array) -> Preview | None:
-        """Objects can be listed early if their threshold does not depend on the rest of the scene."""
-        method = self._recipe.method
-        settled = method.rule == "objects" and method.object_rule.ground is not None
-        if not (self._fitted and settled and scores.size >= LONG_SCENE):
+        if not (self._fitted and self._lists_early and scores.size >= LONG_SCENE):
             return None
         engine, model = self._fitted
         if not model.halo:  # the engine fills the view with a coarse sketch of such a model

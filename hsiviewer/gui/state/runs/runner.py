@@ -100,6 +100,7 @@ class Runner(QObject):
 
         def score(work: Work, post: Post) -> Result:
             previews = Previews(recipe, last, lambda preview: post(partial(self._show_preview, preview)))
+            previews.look_first(cube, view, work)
             return run(cube, recipe, work, previews.watcher(view), memory)
 
         self._start(score, live)
