@@ -6,11 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from hsiviewer.algorithms.arrays import Array, centred, squared_norms
+from hsiviewer.algorithms.arrays import Array, centred, spans, squared_norms
 from hsiviewer.errors import InputError
 
 SINGULAR = 1e-12  # eigenvalues under this share of the largest are rounding error
 WHITENING_RIDGE = 1e-4
+CACHED_ROWS = 2048  # spectra that stay in the processor's cache
 PANEL = 48  # columns; a multiple of what BLAS kernels handle at once
 TRIMMED_SHARE = 0.06
 NO_VARIETY = "The background holds only one distinct spectrum; draw it over more varied ground."
@@ -102,18 +103,24 @@ class DeflatedMoments:
             return Moments.of(spectra)
         count, bands = spectra.shape
         axes = self._axes
-        columns = np.empty((count, bands + axes.shape[1] + 1), np.float32)  # remainder, leading, 1
-        columns[:, :bands] = spectra
-        leading = columns[:, bands:] = columns[:, :bands] @ self._down - self._offset
-        columns -= leading @ self._up
         with np.errstate(all="ignore"):
-            sums = (columns.T @ columns).astype(np.float64)
+            sums = np.array([self._sums(spectra[span]) for span in spans(count, CACHED_ROWS)], float).sum(
+                axis=0
+            )
         if not (np.isfinite(sums).all() and np.diag(sums)[:bands].max() < count * self._most_variance):
             return Moments.of(spectra)  # something here is unlike the pilot
         sums = sums[:bands] + axes @ sums[bands:-1]
         shift = sums[:, -1] / count
         scatter = sums[:, :bands] + sums[:, bands:-1] @ axes.T - np.outer(shift, count * shift)
         return Moments(count, self._origin + shift, scatter)
+
+    def _sums(self, spectra: Array) -> Array:
+        bands = spectra.shape[1]
+        columns = np.empty_like(spectra, np.float32, shape=(len(spectra), self._up.shape[1]))
+        columns[:, :bands] = spectra  # these become the remainder, and then come the leading directions and 1
+        leading = columns[:, bands:] = columns[:, :bands] @ self._down - self._offset
+        columns -= np.matmul(leading, self._up, out=np.empty_like(columns))
+        return np.asarray(columns.T @ columns)
 
 
 class Mahalanobis:

@@ -9,6 +9,7 @@ import math
 import threading
 import zlib
 from abc import abstractmethod
+from functools import lru_cache
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -20,6 +21,8 @@ from hsiviewer.imaging.blocks import Window, extent, overlap, within
 
 Point = tuple[float, float]
 _RASTERIZING = threading.Lock()  # rasterio silences its own warnings in a way that threads would undo
+
+SMALL_MASK = 1000  # pixels
 
 
 class Shape(BaseModel):
@@ -208,9 +211,8 @@ class Pixels(Shape):
         return self
 
     def _unpacked(self) -> Array:
-        count = self.rows * self.cols
-        packed = zlib.decompressobj().decompress(base64.b64decode(self.bits), count // 8 + 1)
-        return np.unpackbits(np.frombuffer(packed, np.uint8))[:count].reshape(self.rows, self.cols)
+        unpack = _unpack_small if self.rows * self.cols <= SMALL_MASK else _unpack
+        return unpack(self.bits, self.rows, self.cols)
 
     def mask(self, window: Window) -> Array:
         mask = np.zeros(extent(window), bool)
@@ -224,6 +226,17 @@ class Pixels(Shape):
 
     def moved(self, down: float, across: float) -> Self:
         return self.model_copy(update={"top": self.top + round(down), "left": self.left + round(across)})
+
+
+def _unpack(bits: str, rows: int, cols: int) -> Array:
+    packed = zlib.decompressobj().decompress(base64.b64decode(bits), rows * cols // 8 + 1)
+    mask = np.unpackbits(np.frombuffer(packed, np.uint8))[: rows * cols].reshape(rows, cols)
+    mask.flags.writeable = False
+    return mask
+
+
+# The review reads each object's outline many times, and small objects often have the same one.
+_unpack_small = lru_cache(maxsize=20_000)(_unpack)
 
 
 def traced(labels: Array, top: int = 0, left: int = 0) -> list[tuple[Any, int]]:

@@ -94,7 +94,7 @@ class Engine:
         def of_strip(window: Window) -> Moments:
             return moments_of(self.read(window).reshape(-1, len(self.bands)))
 
-        size = self.block_pixels or 2 * BLOCK_PIXELS
+        size = self.block_pixels or 4 * BLOCK_PIXELS
         if len(pixels) == self.valid.size:
             return reduce(operator.add, work.stream(of_strip, strips(self.valid.shape, size)))
 

@@ -103,9 +103,13 @@ class Candidates:
     def _touched(self, review: Review) -> list[Contact]:
         """Returns the finding's contacts: the one under its peak, and then the others by rank."""
         place = review.place
+        rows, cols, sizes = (self.columns[name] for name in ("row", "col", "pixels"))
+        # Most findings are still the very candidate that was judged, and candidates never overlap.
+        for index in np.flatnonzero((rows == review.row) & (cols == review.col)).tolist():
+            if self.outline(index) == place:
+                return [Contact(candidate=index, share=1.0, same_object=True, under_peak=True)]
         window = place.window()
         inside = place.mask(window)
-        rows, cols, sizes = (self.columns[name] for name in ("row", "col", "pixels"))
         # A connected object reaches no farther from its peak than its number of pixels.
         near = np.flatnonzero((rows + sizes > window[0].start) & (rows - sizes < window[0].stop - 1))
         near = near[
