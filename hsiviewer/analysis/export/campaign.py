@@ -10,7 +10,7 @@ import numpy as np
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.analysis.export.objects import SceneObjects
 from hsiviewer.analysis.project.project import Project
-from hsiviewer.analysis.project.scene import ProjectScene, setup_digest
+from hsiviewer.analysis.project.scene import ProjectScene
 from hsiviewer.analysis.project.sightings import Sightings
 from hsiviewer.analysis.project.stored import StoredCandidates
 from hsiviewer.analysis.review.candidates import Candidates
@@ -65,12 +65,7 @@ class Campaign:
             return []
         method = self.project.method_digest
         unrun = [part.objects.name for part in self.parts if part.stored is None]
-        stale = [
-            part.objects.name
-            for part in self.parts
-            if part.stored and (run := part.scene.candidates)
-            if (run.method, run.setup) != (method, setup_digest(part.scene.setup))
-        ]
+        stale = [part.objects.name for part in self.parts if part.stored and part.scene.is_stale(method)]
         causes = {
             "These scenes have no stored run, so only their findings are exported": unrun,
             "The detections of these scenes are from a run with earlier settings": stale,

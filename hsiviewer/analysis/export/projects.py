@@ -20,8 +20,12 @@ from hsiviewer.analysis.project.unavailable import UnavailableDetector
 from hsiviewer.errors import InputError
 from hsiviewer.formats.regions.features import listed
 from hsiviewer.imaging.cube import Cube
-from hsiviewer.imaging.pictures.composite import Composite
 from hsiviewer.work import Work
+
+RESCORED = (
+    "The settings have changed since this scene's candidates were stored, so it was scored again. "
+    "Its findings are as you left them, but its other detections may differ from those in the gallery."
+)
 
 
 class Exported(NamedTuple):
@@ -80,11 +84,12 @@ def export_project(
         truth=marked_truth(only, cube.shape),
         legend=legend,
         force=force,
-        composite=None if only.view.bands is None else Composite(only.view.bands, only.view.stretch),
+        composite=only.view.composite,
         style=only.view.style,
         work=work.part(0.9, 1),
     )
-    return Exported(files, [*skipped_notes(kinds, cube), *result.notes])
+    rescored = [RESCORED] if only.is_stale(project.method_digest) else []
+    return Exported(files, [*rescored, *skipped_notes(kinds, cube), *result.notes])
 
 
 def _named(project: Project, name: str) -> ProjectScene:

@@ -106,6 +106,11 @@ class ProjectScene(Frozen):
         """The map of its pixels, if it has been opened and lies on a grid."""
         return self.setup.scene.georeference if self.setup.scene else None
 
+    def is_stale(self, method_digest: str) -> bool:
+        """Says whether it has stored candidates that come from other settings than today's."""
+        run = self.candidates
+        return run is not None and (run.method, run.setup) != (method_digest, setup_digest(self.setup))
+
     def stored(self) -> StoredCandidates | None:
         """Reads the candidates of its last run, if they were stored."""
         return read_candidates(self.candidates.path) if self.candidates else None

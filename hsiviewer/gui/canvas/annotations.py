@@ -127,9 +127,10 @@ def _paint_colour_bar(painter: QPainter, area: QRectF, overlay: Overlay, unfinis
     before = f"{'Scores so far' if unfinished else 'Score'}   {readable(low)}"
     after = readable(high)
     left, right = (painter.fontMetrics().horizontalAdvance(text) + 16 for text in (before, after))
-    plate = QRectF(0, 0, left + 150 + right, FOOTER - 2)
+    length = min(150, max(30, area.width() - left - right - 4))
+    plate = QRectF(0, 0, left + length + right, FOOTER - 2)
     plate.moveBottomRight(area.bottomRight() - QPointF(2, 2))
-    bar = QRectF(plate.left() + left, plate.center().y() - 4, 150, 8)
+    bar = QRectF(plate.left() + left, plate.center().y() - 4, length, 8)
     paint_plate(painter, plate)
     gradient = QLinearGradient(bar.topLeft(), bar.topRight())
     for index in range(0, 256, 15):

@@ -22,6 +22,7 @@ from hsiviewer.imaging.pictures.overlay import any_in_cells, rim
 from hsiviewer.imaging.shapes import Point
 
 MOST_ZOOM = 128
+ROOM_FOR_BOTH_BARS = 540  # screen pixels; in a narrower pane the scale bar goes above the colour bar
 SURROUND = QColor("#1a1c20")  # dark in either theme, since imagery is judged against it
 PEEK_KEY = Qt.Key.Key_H
 UNREPRESENTED = np.array([53, 196, 216, 110], np.uint8)
@@ -235,8 +236,12 @@ class Canvas(pg.GraphicsView):
 
     def drawForeground(self, painter: QPainter, area: QRectF) -> None:
         if self._document.cube and PEEK_KEY not in self._held:
-            self._annotations.paint(painter, self.to_screen, self._panes(), self.tool.sketch())
-            self.orientation.paint(painter, QRectF(self.rect()), self.zoom)
+            shown = self._panes()
+            self._annotations.paint(painter, self.to_screen, shown, self.tool.sketch())
+            crowded = shown[0].overlay is not None and shown[0].area.width() < ROOM_FOR_BOTH_BARS
+            self.orientation.paint(
+                painter, QRectF(self.rect()).adjusted(0, 0, 0, -FOOTER * crowded), self.zoom
+            )
 
     # Events
 

@@ -100,6 +100,8 @@ class Display(QObject):
         return View(
             bands=self.composite.bands,
             stretch=self.composite.stretch,
+            transform=self.composite.transform,
+            components=self.composite.components,
             style=self.style,
             circles=self.marks.circles,
             zoom=self.zoom,
@@ -108,9 +110,10 @@ class Display(QObject):
         )
 
     def restore(self, view: View) -> None:
-        if view.bands is None:
+        if view.composite is None:
             return
-        self.set_composite(bands=view.bands, stretch=view.stretch)
+        self.composite = view.composite
+        self.set_composite()
         self.style = view.style
         self.set_marks(circles=view.circles)
         self.look(view.zoom, view.centre)

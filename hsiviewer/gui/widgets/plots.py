@@ -28,6 +28,7 @@ class Plot(pg.PlotWidget):
         self.setToolTip(tip)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # whatever can be dragged here also has a field
         self.setMinimumHeight(80)
+        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)  # the legend is no item
         self.plotItem.hideButtons()
         self.plotItem.setMouseEnabled(False, False)
         self.plotItem.setContentsMargins(0, 4, 6, 0)

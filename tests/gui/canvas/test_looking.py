@@ -21,6 +21,7 @@ def test_each_mnf_component_can_be_shown_in_grey(analyst):
     analyst.settle()
     second = Composite((), transform="mnf", components=(1,))
     assert panel.channels[0].value.text() == "MNF 2"
+    assert analyst.display.saved_view().composite == second
     np.testing.assert_array_equal(
         analyst.display.image, CompositePainter(analyst.document.cube).paint(second, Work())
     )

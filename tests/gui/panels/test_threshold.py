@@ -67,6 +67,26 @@ def half_scored(launch, tmp_path, monkeypatch):
     return analyst, release
 
 
+def test_the_top_of_a_flight_line_is_listed_before_the_rest_is_read(launch, tmp_path, monkeypatch):
+    release = threading.Event()
+
+    def whole_run(*arguments):
+        assert release.wait(30)
+        return previews.run(*arguments)
+
+    analyst = launch()
+    analyst.open(write_envi(tmp_path, plant(blend(600, 90, 8, dtype="float32"), (40, 30), (500, 20))))
+    monkeypatch.setattr("hsiviewer.gui.state.runs.runner.run", whole_run)
+    monkeypatch.setattr(previews, "LONG_LINE", 0)
+    analyst.press("Ctrl+R")
+    analyst.qtbot.waitUntil(lambda: analyst.runner.lister.result is not None, timeout=30_000)
+    assert [(found.row, found.col) for found in analyst.runner.lister.detections] == [(40, 30)]
+    release.set()
+    analyst.settle()
+    assert {(found.row, found.col) for found in analyst.runner.lister.detections} == {(40, 30), (500, 20)}
+    assert not np.isnan(analyst.runner.result.scores).any()
+
+
 def test_a_long_run_lists_its_complete_objects_as_they_come(half_scored):
     analyst, release = half_scored
     early = analyst.runner.lister.detections
