@@ -14,7 +14,7 @@ class StatusBar(QStatusBar):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        self._lanes = [
+        self._queues = [
             workspace.opening,
             workspace.files.writing,
             workspace.runner.scoring,
@@ -36,7 +36,7 @@ class StatusBar(QStatusBar):
         self.addWidget(self.hint, 1)
         self.addPermanentWidget(self._task)
         self.addPermanentWidget(self.bar)
-        for queue in self._lanes:
+        for queue in self._queues:
             queue.changed.connect(self._show_progress)
         workspace.document.opened.connect(lambda: self.show_position(None))
         self._show_progress()
@@ -62,7 +62,7 @@ class StatusBar(QStatusBar):
         self.position.setText("  ·  ".join(parts))
 
     def _show_progress(self) -> None:
-        queue = next((queue for queue in self._lanes if queue.busy), None)
+        queue = next((queue for queue in self._queues if queue.busy), None)
         self.hint.setVisible(queue is None)
         self._task.setText(queue.label if queue else "")
         self.bar.setVisible(queue is not None)

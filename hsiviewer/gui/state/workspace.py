@@ -150,7 +150,7 @@ class Workspace(QObject):
         return self.files.attempt(path, write)
 
     def adopt(self, text: str, recipe: Recipe, then: Callable[[], object] = lambda: None) -> None:
-        """Take a whole recipe, as one step that can be undone. Other mends mean reading the cube again."""
+        """Takes a whole recipe, as one step that can be undone. New file corrections read the cube again."""
         source = self.document.cube
         assert source
 
