@@ -160,7 +160,7 @@ class Mahalanobis:
         return centred(spectra, self.mean, self.dtype)
 
     def of_deviation(self, deviation: Array) -> Array:
-        whitened = np.empty_like(deviation)
+        whitened = np.empty(deviation.shape, deviation.dtype)
         for panel in self._panels:
             end, width = panel.shape
             np.matmul(deviation[:, :end], panel, out=whitened[:, end - width : end])

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -270,13 +270,13 @@ class Cube(Pictured):
         return self._converted(self.stored(window), window[1], bands)
 
     def view(self, window: Window, bands: Array) -> Array:
-        """Does what `read` does, but copies nothing where it need not, so the answer may be read-only."""
+        """Does what `read` does with the least copying, so the answer may be read-only or band by band."""
         stored = self.stored(window)
         as_stored = self.gains is None and self.offsets is None and self.references is None
         in_order = len(bands) == stored.shape[2] and (np.diff(bands) == 1).all()
         if as_stored and in_order and stored.dtype.isnative and stored.flags.c_contiguous:
             return stored
-        return self._converted(stored, window[1], bands)
+        return self._converted(stored, window[1], bands, "K")
 
     def gather(self, pixels: Array, bands: Array) -> Array:
         """The (n, bands) spectra at these flat indexes."""
@@ -292,7 +292,9 @@ class Cube(Pictured):
             return values.reshape(area, -1)
         return np.asarray(values[rows - top, cols - left])
 
-    def _converted(self, stored: Array, cols: slice | Array, bands: Array) -> Array:
+    def _converted(
+        self, stored: Array, cols: slice | Array, bands: Array, order: Literal["C", "K"] = "C"
+    ) -> Array:
         as_stored = self.gains is None and self.references is None
         dtype = stored.dtype.newbyteorder("=") if as_stored else np.result_type(stored.dtype, np.float32)
         values = _buffer_like(stored, len(bands), dtype)
@@ -301,7 +303,7 @@ class Cube(Pictured):
         for start, stop in zip([0, *ends], ends, strict=False):
             values[..., start:stop] = stored[..., bands[start] : bands[stop - 1] + 1]
         self.check_files()  # a mapped file has been read only now
-        values = self.calibrated(np.ascontiguousarray(values), bands)
+        values = self.calibrated(np.asarray(values, order=order), bands)
         return self.references.applied(values, cols, bands) if self.references else values
 
     def calibrated(self, values: Array, bands: Array) -> Array:

@@ -92,7 +92,7 @@ class Engine:
             return moments_of(self._gather(pixels[span]))
 
         def of_strip(window: Window) -> Moments:
-            return moments_of(self.read(window).reshape(-1, len(self.bands)))
+            return moments_of(np.ascontiguousarray(self.read(window)).reshape(-1, len(self.bands)))
 
         size = self.block_pixels or 4 * BLOCK_PIXELS
         if len(pixels) == self.valid.size:
@@ -144,7 +144,7 @@ class Engine:
     def _block(self, window: Window, halo: int, wanted: Array) -> Block:
         outer = grown(window, halo, self.valid.shape)
         valid = self.valid[outer]
-        values = _zeroed(self.read(outer), valid)
+        values = _zeroed(np.ascontiguousarray(self.read(outer)), valid)  # so that every layout rounds alike
         return Block(values, valid, self.usable[outer], within(window, outer), wanted[window])
 
     def _windows(self, model: Model, area: Window) -> list[Window]:
