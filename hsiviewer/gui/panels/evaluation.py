@@ -185,9 +185,7 @@ class EvaluationPanel(QWidget):
         result = self._runner.result
         self.curve.start(implants is not None and result is not None)
         if implants is None or result is None:
-            self.outcome.setText(
-                "With no truth, implant a spectrum to learn how small a target this run would find."
-            )
+            self.outcome.setText("Implant a spectrum to learn how small a target this run would find.")
             return
         places = np.arange(len(implants.fractions))
         smallest = implants.smallest(result.threshold)
