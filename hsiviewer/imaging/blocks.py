@@ -70,6 +70,14 @@ def enclosing(windows: Sequence[Window]) -> Window:
     return down, across
 
 
+def contains(window: Window, rows: Array, cols: Array) -> Array:
+    """Returns a mask of the pixels that lie in the window."""
+    down, across = window
+    return np.asarray(
+        (rows >= down.start) & (rows < down.stop) & (cols >= across.start) & (cols < across.stop)
+    )
+
+
 def whole(shape: tuple[int, ...]) -> Window:
     return slice(0, shape[0]), slice(0, shape[1])
 

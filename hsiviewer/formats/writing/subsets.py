@@ -15,7 +15,7 @@ from hsiviewer.errors import InputError
 from hsiviewer.formats.envi.writer import holds_grid, write_header
 from hsiviewer.formats.writing.files import protect, staged
 from hsiviewer.formats.writing.rasters import quiet_gdal
-from hsiviewer.imaging.blocks import Window, extent
+from hsiviewer.imaging.blocks import Window, contains, extent
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.maps.georeference import Georeference
 from hsiviewer.imaging.maps.swath import Swath
@@ -97,8 +97,7 @@ class Subset:
         if not isinstance(place, Swath):
             return cls(cube, window, bands, place and place.shifted(window[0].start, window[1].start))
         rows, cols = place.table
-        down, across = window
-        inside = (rows >= down.start) & (rows < down.stop) & (cols >= across.start) & (cols < across.stop)
+        inside = contains(window, rows, cols)
         if not inside.any():
             raise InputError("None of these pixels lies on the swath's map; choose a larger area.")
         first, second = (slice(cells.min(), cells.max() + 1) for cells in np.nonzero(inside))

@@ -14,7 +14,7 @@ from hsiviewer.gui.canvas.panes import Pane
 from hsiviewer.gui.masks.layers import AreaLayers
 from hsiviewer.gui.state.reviewer import Mark
 from hsiviewer.gui.state.workspace import Workspace
-from hsiviewer.imaging.blocks import grown
+from hsiviewer.imaging.blocks import contains, grown
 from hsiviewer.imaging.pictures.overlay import Overlay
 
 MOST_SQUARES = 1500
@@ -86,8 +86,7 @@ class Annotations:
         self, painter: QPainter, to_screen: QTransform, pixels: Array, colour: QColor, least_radius: float
     ) -> None:
         rows, cols = np.divmod(pixels, self._shape[1])
-        down, across = self._display.view
-        seen = (rows >= down.start) & (rows < down.stop) & (cols >= across.start) & (cols < across.stop)
+        seen = contains(self._display.view, rows, cols)
         radius = max(least_radius, to_screen.m11() / 2)
         square = QRectF(-radius, -radius, 2 * radius, 2 * radius)
         squares = [

@@ -11,7 +11,7 @@ from hsiviewer.analysis.detection.detections import Detections
 from hsiviewer.gui.canvas.painting import SHADOW
 from hsiviewer.gui.shell.theme import VERDICT_COLOURS
 from hsiviewer.gui.state.reviewer import Mark
-from hsiviewer.imaging.blocks import Window
+from hsiviewer.imaging.blocks import Window, contains
 from hsiviewer.imaging.shapes import Pixels
 
 MOST_MARKS = 150  # the strongest in view; the overlay shows the rest
@@ -27,8 +27,7 @@ def marks_of(detections: Detections, view: Window) -> list[Mark]:
     """Returns the marks of a list that is not under review, such as that of a compared run."""
     rows = detections.columns["row"]
     cols = detections.columns["col"]
-    down, across = view
-    seen = (rows >= down.start) & (rows < down.stop) & (cols >= across.start) & (cols < across.stop)
+    seen = contains(view, rows, cols)
     return [
         Mark(index + 1, int(rows[index]), int(cols[index]), detections.outline(index), "", "", True, False)
         for index in np.flatnonzero(seen)[:MOST_MARKS].tolist()

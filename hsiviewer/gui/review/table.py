@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from PyQt6.QtCore import QAbstractTableModel, QModelIndex, QPoint, QRectF, Qt, pyqtSignal
 from PyQt6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent, QPainter, QShowEvent
-from PyQt6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+from PyQt6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from hsiviewer.analysis.detection.result import readable
 from hsiviewer.analysis.review.queue import ReviewQueue
@@ -14,7 +14,7 @@ from hsiviewer.gui.review.chips import Cards
 from hsiviewer.gui.review.selecting import click, press
 from hsiviewer.gui.state.workspace import Workspace
 from hsiviewer.gui.widgets.controls import plain_tip
-from hsiviewer.gui.widgets.tables import LEFT, RIGHT, Role
+from hsiviewer.gui.widgets.tables import LEFT, RIGHT, Role, make_plain
 
 CHIP = 34  # screen pixels
 HEADINGS = {
@@ -154,24 +154,11 @@ class CandidateTable(QTableView):
             "Click a heading to sort by it, again to reverse, and once more for the order of review."
         )
         self.setSelectionMode(QTableView.SelectionMode.NoSelection)
-        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-        self.setShowGrid(False)
-        self.setWordWrap(False)
-        self.setTabKeyNavigation(False)
-        across = self.horizontalHeader()
-        down = self.verticalHeader()
-        assert across is not None
-        assert down is not None
-        self._headings = across
-        across.setHighlightSections(False)
-        across.setStretchLastSection(True)
-        across.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
-        across.setSortIndicatorShown(True)
-        across.setSortIndicatorClearable(True)
-        across.sortIndicatorChanged.connect(self._sort)
-        down.hide()
-        down.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        down.setDefaultSectionSize(CHIP + 2)
+        self._headings = make_plain(self, CHIP + 2)
+        self._headings.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        self._headings.setSortIndicatorShown(True)
+        self._headings.setSortIndicatorClearable(True)
+        self._headings.sortIndicatorChanged.connect(self._sort)
         self._reviewer.listed.connect(self._fit_columns)
         self._reviewer.chosen_changed.connect(self._redraw)
         workspace.display.image_changed.connect(self._redraw)

@@ -23,7 +23,7 @@ from hsiviewer.gui.state.display import Display
 from hsiviewer.gui.state.document import Document
 from hsiviewer.gui.state.jobs import JobQueue, Post
 from hsiviewer.gui.state.runs.runner import Runner
-from hsiviewer.imaging.blocks import Window
+from hsiviewer.imaging.blocks import Window, contains
 from hsiviewer.imaging.shapes import Pixels
 from hsiviewer.work import Work
 
@@ -102,8 +102,7 @@ class Reviewer(QObject):
         wanted = (
             queue.items["present"][items] & (queue.items["listed"] | queue.items["found"])[items] | chosen
         )
-        for name, span in zip(("row", "col"), window, strict=True):
-            wanted &= (queue.items[name][items] >= span.start) & (queue.items[name][items] < span.stop)
+        wanted &= contains(window, queue.items["row"][items], queue.items["col"][items])
         items = np.concatenate([items[wanted & chosen], items[wanted & ~chosen]])[:most]
         return [self._mark(item) for item in items.tolist()]
 

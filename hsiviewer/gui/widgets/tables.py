@@ -69,10 +69,28 @@ class Columns(QAbstractTableModel):
         return RIGHT if self.columns[name].dtype.kind in "iuf" else LEFT
 
 
+def make_plain(table: QTableView, row_height: int) -> QHeaderView:
+    """Gives a table the look that all of ours share, and returns its headings."""
+    table.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+    table.setShowGrid(False)
+    table.setWordWrap(False)
+    table.setTabKeyNavigation(False)
+    across = table.horizontalHeader()
+    down = table.verticalHeader()
+    assert across is not None
+    assert down is not None
+    across.setHighlightSections(False)
+    across.setStretchLastSection(True)
+    down.hide()
+    down.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+    down.setDefaultSectionSize(row_height)
+    return across
+
+
 class Table(QTableView):
     chosen = pyqtSignal(int)  # a place in the columns
 
-    def __init__(self, model: Columns, name: str, tip: str, row_height: int = 0) -> None:
+    def __init__(self, model: Columns, name: str, tip: str) -> None:
         super().__init__()
         self.rows = model
         model.setParent(self)
@@ -82,29 +100,14 @@ class Table(QTableView):
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setEditTriggers(QTableView.EditTrigger.DoubleClicked)
-        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-        self.setShowGrid(False)
-        self.setWordWrap(False)
-        self.setTabKeyNavigation(False)
-        across = self.horizontalHeader()
-        down = self.verticalHeader()
+        headings = make_plain(self, self.fontMetrics().height() + 6)
+        headings.setResizeContentsPrecision(0)  # measure the visible rows only
         selection = self.selectionModel()
-        assert across is not None
-        assert down is not None
         assert selection
-        across.setResizeContentsPrecision(0)  # measure the visible rows only
-        across.setHighlightSections(False)
-        across.setStretchLastSection(True)
-        down.hide()
-        down.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        down.setDefaultSectionSize(max(row_height, self.fontMetrics().height() + 6))
         self.sortByColumn(-1, Qt.SortOrder.AscendingOrder)
         self.setSortingEnabled(True)
         selection.selectionChanged.connect(self._announce)
         model.modelReset.connect(self._fit_columns)
-
-    def step(self, rows: int) -> None:
-        self.selectRow(min(max(0, self.currentIndex().row() + rows), self.rows.rowCount() - 1))
 
     def focusInEvent(self, event: QFocusEvent | None) -> None:
         """Qt makes the first row current without choosing it, and Down would then skip that row."""

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
-from hsiviewer.imaging.blocks import Window, whole
+from hsiviewer.imaging.blocks import Window, contains, whole
 
 Mode = Literal["heat", "mask", "outlines", "grey"]
 Scale = Literal["log", "rank", "linear"]
@@ -134,7 +134,7 @@ class Overlay:
         down, across = window or whole(self.image.reduced(step).shape)
         rows, cols = (index // step for index in np.divmod(self.listed, self.image.scores.shape[1]))
         flagged = np.zeros(self.image.reduced(step)[down, across].shape, bool)
-        seen = (rows >= down.start) & (rows < down.stop) & (cols >= across.start) & (cols < across.stop)
+        seen = contains((down, across), rows, cols)
         flagged[rows[seen] - down.start, cols[seen] - across.start] = True
         return flagged
 
