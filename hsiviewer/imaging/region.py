@@ -16,6 +16,13 @@ from hsiviewer.imaging.shapes import AnyShape, Pixels, Point, Shape
 
 Role = Literal["background", "target", "search", "ignore", "exclude", "learnt"]
 COLOURS = ("#56b4e9", "#2fd0a0", "#f0e442", "#e58fc4", "#a79bff", "#ffffff", "#e69f00")
+ROLE_COLOURS = {
+    "target": "#ff7043",
+    "search": "#ffd166",
+    "ignore": "#8d96a3",
+    "exclude": "#b0b7c0",
+    "learnt": "#7fd4c1",
+}
 INTRICATE = 4000  # characters of a packed mask; the outline of a longer one has too many corners to draw
 
 

@@ -1,4 +1,4 @@
-"""The image: its layers, zoom and pan. The mouse and keys go on to the current tool."""
+"""The image and its layers. The mouse and keys go on to the current tool."""
 
 import math
 from itertools import zip_longest
@@ -16,12 +16,11 @@ from hsiviewer.gui.canvas.orientation import Orientation
 from hsiviewer.gui.canvas.painting import FOOTER
 from hsiviewer.gui.canvas.panes import Pane, panes
 from hsiviewer.gui.canvas.tools import REACH, Pen, Pointer, Select, Tool
+from hsiviewer.gui.canvas.zoomable import ZoomableView
 from hsiviewer.gui.state.workspace import Workspace
-from hsiviewer.imaging.blocks import Window, grown
+from hsiviewer.imaging.blocks import Window
 from hsiviewer.imaging.pictures.overlay import any_in_cells, rim
-from hsiviewer.imaging.shapes import Point
 
-MOST_ZOOM = 128
 ROOM_FOR_BOTH_BARS = 540  # screen pixels; in a narrower pane the scale bar goes above the colour bar
 SURROUND = QColor("#1a1c20")  # dark in either theme, since imagery is judged against it
 PEEK_KEY = Qt.Key.Key_H
@@ -29,7 +28,7 @@ UNREPRESENTED = np.array([53, 196, 216, 110], np.uint8)
 TRUTH = np.array([60, 255, 140, 255], np.uint8)
 
 
-class Canvas(pg.GraphicsView):
+class Canvas(ZoomableView):
     """Each layer draws only what is in view, at the screen's resolution, so size costs nothing."""
 
     menu_requested = pyqtSignal(object, QPoint)  # (row, col), and the place on the screen
@@ -37,17 +36,14 @@ class Canvas(pg.GraphicsView):
 
     def __init__(self, workspace: Workspace, pen: Pen, twin: bool = False) -> None:
         """The `twin` shows the earlier of two runs side by side."""
-        super().__init__(background=None)
+        super().__init__(workspace.document, workspace.display)
         self._workspace = workspace
         self._twin = twin
-        self._document = workspace.document
-        self._display = workspace.display
         self._runner = workspace.runner
         self._grab: QPointF | None = None  # where a pan last was
         self._pressed_at: QPointF | None = None  # where a left press that may be a click began
         self._held: set[int] = set()
-        # as a share of the width
-        self.divider = 0.5
+        self.divider = 0.5  # as a share of the width
         self._swiping = False
         self.pen = pen
         self.tool: Tool = Select(self._document, self._display, self.pen)
@@ -96,74 +92,7 @@ class Canvas(pg.GraphicsView):
         self.tool = kind(self._document, self._display, self.pen)
         self.repaint_marks()
 
-    # Zoom and pan
-
-    @property
-    def zoom(self) -> float:
-        return self._display.zoom or self._fitting_zoom()
-
-    @property
-    def _centre(self) -> QPointF:
-        if self._display.zoom or self._document.cube is None:
-            return QPointF(*self._display.centre[::-1])
-        rows, cols, _ = self._document.cube.shape
-        return QPointF(cols / 2, rows / 2 + (FOOTER - 4) / 2 / self.zoom)
-
-    @property
-    def to_screen(self) -> QTransform:
-        """From (col, row) to the widget's pixels."""
-        middle = QTransform.fromTranslate(self.width() / 2, self.height() / 2)
-        centre = self._centre
-        return middle.scale(self.zoom, self.zoom).translate(-centre.x(), -centre.y())
-
-    def point_at(self, position: QPointF) -> Point:
-        point = self.to_screen.inverted()[0].map(position)
-        return point.y(), point.x()
-
-    def fit(self) -> None:
-        self._display.look(None, (0, 0))
-
-    def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
-        zoom = min(
-            max(self.zoom * factor, min(1 / self.devicePixelRatioF(), self._fitting_zoom() / 2)), MOST_ZOOM
-        )
-        offset = QPointF() if about is None else about - QRectF(self.rect()).center()
-        self._move_to(self._centre + offset * (1 / self.zoom - 1 / zoom), zoom)
-
-    def pan_by(self, down: float, across: float) -> None:
-        """In shares of the view."""
-        self._move_to(
-            self._centre + QPointF(across * self.width(), down * self.height()) / self.zoom, self.zoom
-        )
-
-    def actual_size(self) -> None:
-        self.zoom_by(1 / (self.zoom * self.devicePixelRatioF()))
-
-    def _fitting_zoom(self) -> float:
-        rows, cols, _ = self._document.cube.shape if self._document.cube else (1, 1, 1)
-        return min(max(1, self.width() - 16) / cols, max(1, self.height() - FOOTER - 8) / rows, MOST_ZOOM)
-
-    def _move_to(self, centre: QPointF, zoom: float) -> None:
-        if cube := self._document.cube:
-            self._display.look(
-                zoom, (min(max(centre.y(), 0), cube.shape[0]), min(max(centre.x(), 0), cube.shape[1]))
-            )
-
-    def _steer(self, position: QPointF) -> None:
-        assert self._steering
-        self._move_to(self.orientation.to_overview(self._steering).inverted()[0].map(position), self.zoom)
-
     # Drawing
-
-    def _cells(self, step: int) -> Window:
-        """The cells of `step` pixels that are in view."""
-        assert self._document.cube
-        first = self.point_at(QPointF())
-        last = self.point_at(QPointF(self.width(), self.height()))
-        down, across = (
-            slice(math.floor(a / step), math.ceil(b / step)) for a, b in zip(first, last, strict=True)
-        )
-        return grown((down, across), 0, tuple(-(-n // step) for n in self._document.cube.shape))
 
     def _place(self, layer: Any, image: Array | None, cells: Window, step: int, magnify: int = 1) -> None:
         if image is None or not image.size:
@@ -253,6 +182,10 @@ class Canvas(pg.GraphicsView):
     def _pointer(self, event: QMouseEvent) -> Pointer:
         shift = Qt.KeyboardModifier.ShiftModifier in event.modifiers()
         return Pointer(self.point_at(event.position()), self.zoom, shift)
+
+    def _steer(self, position: QPointF) -> None:
+        assert self._steering
+        self._move_to(self.orientation.to_overview(self._steering).inverted()[0].map(position), self.zoom)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.RightButton and self.tool.busy:

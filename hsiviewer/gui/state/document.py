@@ -1,12 +1,11 @@
 """The open cube, its recipe and the findings: what the analyst edits, with undo."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
-from PyQt6.QtCore import QObject, QSignalBlocker, pyqtSignal
-from PyQt6.QtGui import QUndoCommand, QUndoStack
+from PyQt6.QtCore import QObject, pyqtSignal
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.algorithms.detectors import Detector, make_detector
@@ -14,75 +13,17 @@ from hsiviewer.analysis.project.project import Project
 from hsiviewer.analysis.project.scene import Truth
 from hsiviewer.analysis.recipe.bands import Bands
 from hsiviewer.analysis.recipe.recipe import Recipe
-from hsiviewer.analysis.review.outlines import holds
+from hsiviewer.analysis.review.rejections import with_learnt
 from hsiviewer.analysis.review.review import Review
+from hsiviewer.gui.state.undo import FindingsEdit, RecipeEdit, Revision, UndoHistory
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.mends import Mends
-from hsiviewer.imaging.region import COLOURS, ROLES, Region, Role
-from hsiviewer.imaging.shapes import Pixels, Shape
+from hsiviewer.imaging.region import COLOURS, ROLE_COLOURS, ROLES, Region, Role
+from hsiviewer.imaging.shapes import Shape
 
 WATER_BANDS = ((1340, 1445), (1790, 1955))  # nm
-REJECTED = "Rejected"  # the region that Reject and Refit keeps
-ROLE_COLOURS = {
-    "target": "#ff7043",
-    "search": "#ffd166",
-    "ignore": "#8d96a3",
-    "exclude": "#b0b7c0",
-    "learnt": "#7fd4c1",
-}
 
 Findings = Mapping[str, tuple[Review, ...]]  # by scene
-Revision = Mapping[tuple[str, str], Review | None]  # by scene and id: the new finding, or None to remove it
-
-
-class _Edit(QUndoCommand):
-    def __init__(self, text: str, apply: Callable[[], None], revert: Callable[[], None]) -> None:
-        super().__init__(text)
-        self._apply = apply
-        self._revert = revert
-
-    def redo(self) -> None:
-        self._apply()
-
-    def undo(self) -> None:
-        self._revert()
-
-
-class _FindingsEdit(QUndoCommand):
-    """It names its scenes, so it can still be undone after a step to another scene."""
-
-    def __init__(
-        self,
-        text: str,
-        put: Callable[[Revision, Revision], None],
-        before: Revision,
-        after: Revision,
-        typed: bool,
-    ) -> None:
-        super().__init__(text)
-        self._put = put
-        self.before = before
-        self.after = after
-        self._typed = typed
-
-    def copy(self) -> "_FindingsEdit":
-        return _FindingsEdit(self.text(), self._put, self.before, self.after, typed=False)
-
-    def redo(self) -> None:
-        self._put(self.after, {})
-
-    def undo(self) -> None:
-        self._put(self.before, self.after)
-
-    def id(self) -> int:
-        return 1 if self._typed else -1
-
-    def mergeWith(self, other: QUndoCommand | None) -> bool:
-        """The letters of one note are one step."""
-        assert isinstance(other, _FindingsEdit)
-        if same := other.text() == self.text() and other.after.keys() == self.after.keys():
-            self.after = other.after
-        return same
 
 
 class Document(QObject):
@@ -103,8 +44,7 @@ class Document(QObject):
         self.findings: dict[str, tuple[Review, ...]] = {}  # of every scene
         self.switching = False  # true while `switch` emits its signals
         self.truth: Truth = None
-        self.history = QUndoStack(self)
-        self._replaying = False
+        self.history = UndoHistory(self)
         self._selected: int | None = None
         self._tuned: dict[str, Detector] = {}  # so that trying another detector loses no settings
         self._mended: dict[Mends, Cube] = {}  # scanned already, so that undoing a mend reads nothing
@@ -118,7 +58,7 @@ class Document(QObject):
 
     def switch(self, cube: Cube, project: Project, scene: str) -> None:
         """Steps to another scene of a campaign. All findings stay, and their edits can still be undone."""
-        self._forget_recipe_edits()
+        self.history.forget_recipe_edits()
         self.switching = True
         self._show(cube, project, scene)
         self.switching = False
@@ -133,26 +73,6 @@ class Document(QObject):
         self.opened.emit()
         self.cube_changed.emit()
         self.changed.emit()
-
-    def _forget_recipe_edits(self) -> None:
-        """They would apply to the wrong scene. Qt cannot take steps out of a stack, so it is built again."""
-        history = self.history
-        steps = [step for index in range(history.count()) if (step := history.command(index))]
-        if all(isinstance(step, _FindingsEdit) for step in steps):
-            return
-        kept = [
-            (index < history.index(), edit.copy())
-            for index, step in enumerate(steps)
-            if isinstance(edit := step.child(0) or step, _FindingsEdit)
-        ]
-        self._replaying = True
-        with QSignalBlocker(history):
-            history.clear()
-            for _, edit in kept:
-                history.push(edit)
-            history.setIndex(sum(done for done, _ in kept))
-        self._replaying = False
-        history.indexChanged.emit(history.index())
 
     def set(self, **fields: Any) -> None:
         """Change the recipe. Raises InputError, and changes nothing, if a value is not allowed."""
@@ -178,7 +98,7 @@ class Document(QObject):
         }
         if after:
             self.history.push(
-                _Edit(text, partial(self._swap, before, after), partial(self._swap, after, before))
+                RecipeEdit(text, partial(self._swap, before, after), partial(self._swap, after, before))
             )
 
     def _swap(self, old: dict[str, Any], new: dict[str, Any]) -> None:
@@ -254,18 +174,6 @@ class Document(QObject):
         self.findings.update(findings)
         self.reviews_changed.emit()
 
-    def link(self, source: str, target: str, copy: Review) -> None:
-        """Makes the steps that edited a finding in `source` apply to its new copy in `target` too."""
-        place = {name: getattr(copy, name) for name in ("row", "col", "footprint")}
-        for index in range(self.history.count()):
-            step = self.history.command(index)
-            edit = step and (step.child(0) or step)
-            if isinstance(edit, _FindingsEdit) and (source, copy.id) in edit.after:
-                edit.before, edit.after = (
-                    {**side, (target, copy.id): (review := side[source, copy.id]) and review.changed(**place)}
-                    for side in (edit.before, edit.after)
-                )
-
     def revise(self, text: str, revision: Revision, learn: bool = False, typed: bool = False) -> None:
         """Adds, changes and removes findings, as one step that can be undone.
 
@@ -286,7 +194,7 @@ class Document(QObject):
                 regions = with_learnt(regions, old, learn=False)
             if key[0] == self.scene and review and learn:
                 regions = with_learnt(regions, review, learn=True)
-        edit = _FindingsEdit(text, self._put, before, revision, typed)
+        edit = FindingsEdit(text, self._put, before, revision, typed)
         if regions != self.regions:
             self.history.beginMacro(text)
             self.history.push(edit)
@@ -297,7 +205,7 @@ class Document(QObject):
 
     def _put(self, revision: Revision, undone: Revision) -> None:
         """Touches only these findings, so that an undo spares those that came from another window's save."""
-        if self._replaying:
+        if self.history.replaying:
             return
         for scene in {scene for scene, _ in revision}:
             changes = {name: review for (where, name), review in revision.items() if where == scene}
@@ -362,20 +270,3 @@ class Document(QObject):
         return np.asarray(
             bands[np.any([(wavelengths >= low) & (wavelengths <= high) for low, high in WATER_BANDS], axis=0)]
         )
-
-
-def with_learnt(regions: tuple[Region, ...], review: Review, learn: bool) -> tuple[Region, ...]:
-    """Returns the regions with this finding's place added to the learnt one, or taken out of it."""
-    kinds = [(region.role, region.name) for region in regions]  # the analyst's own regions are left alone
-    index = [*kinds, ("learnt", REJECTED)].index(("learnt", REJECTED))
-    fresh = Region(name=REJECTED, colour=ROLE_COLOURS["learnt"], role="learnt", shapes=())
-    region = (*regions, fresh)[index]
-    shapes = [
-        shape
-        for shape in region.shapes
-        if not (isinstance(shape, Pixels) and holds(shape, review.row, review.col))
-    ]
-    if learn:
-        shapes.append(review.place)
-    kept = (region.changed(shapes=tuple(shapes)),) if shapes else ()
-    return (*regions[:index], *kept, *regions[index + 1 :])

@@ -76,7 +76,7 @@ class CandidateFeed(QObject):
             reviews = added.get(target, findings.get(target, ()))
             if original in findings.get(source, ()) and all(review.id != copy.id for review in reviews):
                 added[target] = (*reviews, copy)
-                self._document.link(source, target, copy)
+                self._document.history.link(source, target, copy)
         if added:
             self._document.set_findings(added)
 

@@ -13,9 +13,10 @@ from hsiviewer.analysis.project.scoring import recipe_on
 from hsiviewer.analysis.project.unavailable import UnavailableDetector
 from hsiviewer.analysis.recipe.method import Method
 from hsiviewer.analysis.recipe.recipe import Recipe
+from hsiviewer.analysis.review.rejections import with_learnt
 from hsiviewer.analysis.review.review import Review
 from hsiviewer.gui.state.display import Display
-from hsiviewer.gui.state.document import Document, with_learnt
+from hsiviewer.gui.state.document import Document
 from hsiviewer.gui.state.reviewer import Reviewer
 from hsiviewer.gui.state.runs.history import History
 from hsiviewer.imaging.cube import Cube

@@ -20,7 +20,7 @@ class DetectionLister(QObject):
 
     def start(self, result: Result) -> None:
         """The earlier list stays on show until this one is ready."""
-        self._listing.start(lambda *_: _listed(result), self._keep, self.failed.emit)
+        self._listing.start(lambda *_: listed(result), self._keep, self.failed.emit)
 
     def clear(self) -> None:
         self._listing.cancel()
@@ -33,7 +33,7 @@ class DetectionLister(QObject):
         self.changed.emit()
 
 
-def _listed(result: Result) -> Result:
+def listed(result: Result) -> Result:
     """Works out the result's lists, so that the window's thread finds them ready."""
     for found in (result.detections, result.candidates):
         _ = found.columns, found.boxes

@@ -16,6 +16,7 @@ from hsiviewer.analysis.detection.result import Result
 from hsiviewer.analysis.detection.run import run
 from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.errors import InputError
+from hsiviewer.gui.state.runs.lister import listed
 from hsiviewer.imaging.blocks import Window
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.pictures.overlay import ScoreImage
@@ -72,8 +73,7 @@ class Previews:
         others = [region for region in recipe.setup.regions if region.role != "background"]
         with suppress(InputError):  # the whole run will say what is wrong, if anything is
             early = run(cube, recipe.changed(regions=[area, *others]), work.part(0, 0))
-            early = replace(early, recipe=recipe, unfinished=True)
-            early.candidates  # noqa: B018  (the objects are found here, so that the window does not wait for them)
+            early = listed(replace(early, recipe=recipe, unfinished=True))
             self._show(Preview(ScoreImage(early.scores, early.ranked), early.threshold, early))
 
     @property
@@ -116,8 +116,7 @@ class Previews:
             model=model,
             unfinished=True,
         )
-        early.candidates  # noqa: B018  (the objects are found here, so that the window does not wait for them)
-        return Preview(image, early.threshold, early)
+        return Preview(image, early.threshold, listed(early))
 
     def _pictured(self, scores: Array) -> Preview | None:
         step = max(1, math.isqrt(scores.size // SAMPLE_PIXELS))

@@ -18,7 +18,7 @@ from hsiviewer.gui.state.display import Display
 from hsiviewer.gui.state.document import Document
 from hsiviewer.gui.state.jobs import JobQueue, Post
 from hsiviewer.gui.state.runs.checker import BackgroundChecker
-from hsiviewer.gui.state.runs.lister import DetectionLister
+from hsiviewer.gui.state.runs.lister import DetectionLister, listed
 from hsiviewer.gui.state.runs.live import LiveRerun
 from hsiviewer.gui.state.runs.previews import Preview, Previews
 from hsiviewer.imaging.pictures.overlay import Overlay, OverlayStyle, ScoreImage, palette
@@ -78,8 +78,8 @@ class Runner(QObject):
 
     def _as_listed(self, first: Result) -> Result:
         """A run comes with its objects. After that the lister finds them, off the window's thread."""
-        listed = self.lister.result
-        return listed if listed and listed.scores is first.scores else first
+        latest = self.lister.result
+        return latest if latest and latest.scores is first.scores else first
 
     @property
     def _early(self) -> Result | None:
@@ -116,8 +116,7 @@ class Runner(QObject):
 
     def _start(self, score: Callable[[Work, Post], Result], live: bool) -> None:
         def job(work: Work, post: Post) -> tuple[Result, ScoreImage]:
-            result = score(work, post)
-            result.candidates  # noqa: B018  (the objects are found here, so that the window does not wait for them)
+            result = listed(score(work, post))
             return result, ScoreImage(result.scores, result.ranked)
 
         self._asked = self._document.recipe
