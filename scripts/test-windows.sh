@@ -9,7 +9,7 @@ packages=$python/Lib/site-packages
 
 export WINEPREFIX="$home/prefix" WINEDEBUG=-all WINEPATH="Z:$python;Z:$python/Library/bin"
 export PYTHONPATH="Z:$project"
-export WINEDLLOVERRIDES="ucrtbase=n,b;msvcp140=n,b;vcruntime140=n,b;vcruntime140_1=n,b;mscoree=;mshtml="
+export WINEDLLOVERRIDES="ucrtbase=n,b;msvcp140=n,b;vcruntime140=n,b;vcruntime140_1=n,b;mscoree=;mshtml=;winedbg.exe="
 
 install_python() {
     command -v micromamba >/dev/null || { echo "Install micromamba first: it fetches Windows Python." >&2; exit 1; }
@@ -21,9 +21,12 @@ install_python() {
 work_around_wine() {
     mkdir -p "$packages"
     cat >"$packages/sitecustomize.py" <<'PYTHON'
-import ntpath, sys
+import _winapi, ntpath, sys, time
 
 sys.modules["_wmi"] = None
+del _winapi.CopyFile2
+# Dask waits for the clock to repeat a value, as Windows' coarser clock does.
+time.time = lambda: time.time_ns() // 1_000_000 / 1000
 
 
 def final_name(path, ask=ntpath._getfinalpathname):

@@ -2,6 +2,7 @@
 
 import io
 import sys
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -55,3 +56,5 @@ def main() -> None:
 
     `hsiviewer [FILE]` opens the window, and `hsiviewer --demo` opens it on a synthetic scene.
     """
+    # rasterio silences this warning of its own in a way that another thread can undo.
+    warnings.filterwarnings("ignore", "Dataset has no geotransform")

@@ -50,7 +50,7 @@ def stacked(tables: Sequence[Mapping[str, Array]]) -> dict[str, Array]:
         for table in sorted(tables, key=len, reverse=True)
         for name, column in table.items()
     }
-    blanks = {"O": np.array("", object), "U": np.array(""), "M": np.datetime64("NaT")}
+    blanks = {"O": np.array("", object), "U": np.array(""), "M": np.datetime64("NaT", "s")}
     return {
         name: np.concatenate(
             [

@@ -45,11 +45,13 @@ class Shape(BaseModel):
     def mask(self, window: Window) -> Array:
         from rasterio import Affine, features
 
+        outline = self.outline()
+        if outline.is_empty:
+            return np.zeros(extent(window), bool)
         grid = Affine.translation(window[1].start, window[0].start)
         with _RASTERIZING:
-            return np.asarray(
-                features.rasterize([self.outline()], extent(window), transform=grid, dtype="uint8") > 0
-            )
+            burnt = features.rasterize([outline], extent(window), transform=grid, dtype="uint8")
+        return np.asarray(burnt > 0)
 
     def handles(self) -> list[Point]:
         """The points by which it can be reshaped."""

@@ -47,6 +47,11 @@ class Analyst:
         self.workspace.open(path)
         self.settle()
 
+    def let_go(self):
+        """Windows neither moves nor rewrites a cube's file until the window has gone on to another."""
+        self.workspace.open_demo()
+        self.settle()
+
     def at(self, row, col):
         return self.canvas.to_screen.map(QPointF(col + 0.5, row + 0.5)).toPoint()
 

@@ -323,6 +323,7 @@ def test_a_hostile_cube_shows_and_either_runs_or_says_why_not(launch, tmp_path, 
     assert (tmp_path / "out/report.html").exists()
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows itself protects a mapped file")
 @pytest.mark.parametrize("harm", [os.unlink, lambda file: os.truncate(file, 100)])
 def test_a_source_file_that_vanishes_is_reported_and_the_work_can_be_saved(
     analyst, answers, scene, tmp_path, harm

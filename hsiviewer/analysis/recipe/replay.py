@@ -1,8 +1,7 @@
 """A run as text that repeats it: a shell command, or Python."""
 
-import os
+import re
 import shlex
-import subprocess
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ from hsiviewer.analysis.detection.result import Result
 from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.analysis.recipe.scene import real_path
 from hsiviewer.errors import InputError
+from hsiviewer.formats import windows
 from hsiviewer.imaging.cube import Cube, band_ranges
 from hsiviewer.imaging.demo.scene import DEMO_NAME, DEMO_REGIONS
 from hsiviewer.imaging.region import Region
@@ -56,7 +56,12 @@ def as_command(result: Result, recipe_file: Path) -> str:
             words.append(flag(name if value else f"no_{name}"))
         else:
             words += [flag(name), "auto" if value is None else str(value)]
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    return " ".join(map(_quoted_for_windows if windows.IS_WINDOWS else shlex.quote, words))
+
+
+def _quoted_for_windows(word: str) -> str:
+    """The Command Prompt would act on the > of a mask or the & of a path, and PowerShell on a comma."""
+    return word if re.fullmatch(r"[\w.+-]+", word) else f'"{word}"'
 
 
 def as_python(result: Result, recipe_file: Path) -> str:

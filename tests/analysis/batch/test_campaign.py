@@ -34,7 +34,7 @@ def test_the_command_needs_no_recipe_and_stores_what_a_review_needs():
     line("lines/a"), line("lines/b", 1)
     done = CliRunner().invoke(main, ["batch", "lines", "--out", "out"], catch_exceptions=False)
     assert done.exit_code == 0
-    result = detect("lines/b.hdr")
+    result = detect(f"{shutil.copytree('lines', 'copies')}/b.hdr")
     shutil.move("out", "moved")
     shutil.rmtree("lines")
     project = Project.load("moved/campaign.hsiproj")

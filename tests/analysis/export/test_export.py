@@ -312,7 +312,7 @@ def test_a_file_that_cannot_be_replaced_undoes_the_rest(result, tmp_path):
     export(result, tmp_path / "out")
     before = contents(tmp_path / "out")
     (tmp_path / "out/spectra.csv").mkdir()
-    with pytest.raises(InputError, match="Cannot write"):
+    with pytest.raises(InputError, match="choose another folder"):
         export(result.with_threshold(5), tmp_path / "out", kinds=["mask", "report", "spectra"])
     (tmp_path / "out/spectra.csv").rmdir()
     assert contents(tmp_path / "out") == before

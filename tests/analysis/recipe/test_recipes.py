@@ -184,6 +184,12 @@ def test_the_command_the_script_and_the_export_each_repeat_a_run(scene, recipe, 
             Path("results", name).unlink()
 
 
+def test_a_command_for_windows_quotes_what_its_shells_would_act_on(monkeypatch):
+    result = detect(envi_scene(), "rx", mask="B1>1e9", bands=[0, 1, 5])
+    monkeypatch.setattr("hsiviewer.formats.windows.IS_WINDOWS", True)
+    assert '--detector rx --mask "B1>1e9" --bands "1-2,6"' in as_command(result, Path("recipe.json"))
+
+
 def test_an_array_has_no_command():
     with pytest.raises(InputError, match="not in a file"):
         as_command(detect(CUBE, "rx"), Path("recipe.json"))

@@ -273,7 +273,7 @@ def test_a_changed_cube_is_used_only_on_request(launch, lines, answers, tmp_path
     analyst = launch()
     analyst.open(lines / "north.hdr")
     analyst.workspace.save(tmp_path / "work.hsiproj")
-    analyst.window.close()
+    analyst.let_go()
     flight(lines, "north", 1, [])
     later = launch()
     later.open(tmp_path / "work.hsiproj")

@@ -79,7 +79,7 @@ def test_a_missed_object_is_added_split_redrawn_and_merged_and_all_is_undone(lau
     analyst.drag((25, 52), (40, 53))
     assert sizes(analyst) == [12, 12]
     analyst.press("O")
-    for corner in ((26, 46), (26, 52), (36, 52), (36, 46)):
+    for corner in ((24, 44), (24, 52), (37, 52), (37, 44)):
         analyst.click(corner)
     analyst.press("Return")
     assert sizes(analyst)[0] > 50

@@ -83,7 +83,8 @@ def test_a_project_keeps_the_view_and_moves_with_its_cube(analyst, launch, answe
     assert analyst.window.close()
     (tmp_path / "moved").mkdir()
     for file in (scene, scene.with_suffix(".img"), answers.file):
-        shutil.move(file, tmp_path / "moved")
+        shutil.copy(file, tmp_path / "moved")
+    scene.unlink()
     later = launch()
     later.open(tmp_path / "moved/work.hsiproj")
     assert later.document.recipe == analyst.document.recipe
@@ -97,13 +98,15 @@ def test_a_moved_cube_is_asked_for(analyst, launch, answers, scene, tmp_path):
     draw(analyst)
     answers.file = tmp_path / "work.hsiproj"
     analyst.press("Ctrl+S")
+    regions = analyst.document.regions
+    analyst.let_go()
     scene.with_suffix(".img").rename(tmp_path / "renamed.img")
     answers.file = scene.rename(tmp_path / "renamed.hdr")
     answers.reply = Answer.Open
     later = launch()
     later.open(tmp_path / "work.hsiproj")
     assert "no longer at" in answers.questions[0]
-    assert later.document.regions == analyst.document.regions
+    assert later.document.regions == regions
     assert later.workspace.autosave.unsaved
 
 
