@@ -22,7 +22,7 @@ def main() -> None:
 # Nobody would see a usage error, so every other argument is a file, which the window reports if it is bad.
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("files", nargs=-1, type=Path)
-@click.option("--demo", is_flag=True, help="Open a synthetic scene with regions ready drawn.")
+@click.option("--demo", is_flag=True, help="Open a synthetic scene that has planted targets.")
 def _launch(files: tuple[Path, ...], demo: bool) -> None:
     """Open the window on a cube, a project or a folder. Several cubes open as one campaign."""
 

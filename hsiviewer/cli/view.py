@@ -10,7 +10,7 @@ from hsiviewer.gui.script import NO_DISPLAY, load_app
 
 @click.command()
 @click.argument("file", type=Path, required=False)
-@click.option("--demo", is_flag=True, help="Open a synthetic scene with regions ready drawn.")
+@click.option("--demo", is_flag=True, help="Open a synthetic scene that has planted targets.")
 def view(file: Path | None, demo: bool) -> None:
     """Open the window. This is what runs when no command is named."""
     if file and not file.exists():

@@ -19,7 +19,7 @@ class Ace(SearchDetector):
 
     name = "ace"
     title = "ACE"
-    advice = "The standard search for a known spectrum, however little of a pixel it fills."
+    advice = "This is the standard search for a known spectrum, even one that fills only part of a pixel."
     object_rule = ObjectRule(height=0.6, ground=0, saddle=0.5, outline=0.5, power=1)
     alike = 0.8**2
 

@@ -45,7 +45,7 @@ class Auto(Detector):
 
     name = "auto"
     title = "Automatic"
-    advice = "The first choice: it finds objects unlike their surroundings, with nothing to tune."
+    advice = "Start with this one. It finds objects unlike their surroundings, and needs no tuning."
     own_rules = ()
     object_rule = ObjectRule(height=3.0, ground=0, saddle=0.45, outline=0.32, power=1)
     corrects_sensor = True
@@ -105,7 +105,7 @@ class Auto(Detector):
 
 
 def _moments(sample: Sample) -> Moments:
-    return Moments.of(sample.spectra[np.argsort(sample.pixels)])  # the order of drawing must not tell
+    return Moments.of(sample.spectra[np.argsort(sample.pixels)])  # so that no draw order changes the sums
 
 
 def _roughness(steps: Array) -> float:

@@ -16,7 +16,7 @@ class KernelMean(KernelDetector):
 
     name = "kernel-mean"
     title = "Kernel mean"
-    advice = "The simplest kernel detector: it flags spectra that are rare in the background."
+    advice = "This is the simplest kernel detector. It flags spectra that are rare in the background."
     own_rules = ("farthest", "confidence")
 
     def fit(self, training: Training) -> Model:

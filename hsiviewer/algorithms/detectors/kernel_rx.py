@@ -57,7 +57,7 @@ class KernelRx(KernelDetector):
 
     name = "kernel-rx"
     title = "Kernel RX"
-    advice = "RX for a background of several kinds of ground, judged by spectra alone."
+    advice = "Use it when the background holds several kinds of ground. It ignores size and shape."
     own_rules = ("farthest",)
     object_rule = ObjectRule(height=40)  # its scores on ordinary ground have a long tail
     width = 2.0

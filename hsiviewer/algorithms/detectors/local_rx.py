@@ -24,7 +24,7 @@ class LocalRx(Detector):
 
     name = "local-rx"
     title = "Local RX"
-    advice = "For small objects in a varied scene: each pixel is judged against the ring around it."
+    advice = "Use it for small objects in a varied scene. It compares each pixel with a ring around it."
     own_rules = ("boundary",)
     trained = False
 
@@ -33,21 +33,26 @@ class LocalRx(Detector):
         Field(
             ge=1,
             title="Inner window",
-            description="The guard's odd width in pixels: larger than the objects.",
+            description="The guard window's width in pixels. Make it odd, and wider than the objects.",
         ),
         Slider(1, 51, log=False, odd=True),
     ] = 15
     outer: Annotated[
         int,
         Field(
-            ge=3, le=301, title="Outer window", description="The odd width in pixels of the background ring."
+            ge=3,
+            le=301,
+            title="Outer window",
+            description="The outer width in pixels of the background ring. Make it odd.",
         ),
         Slider(3, 101, log=False, odd=True),
     ] = 41
     components: Annotated[
         int,
         Field(
-            ge=1, title="Components", description="Principal components used. All of them is exact, and slow."
+            ge=1,
+            title="Components",
+            description="How many principal components are used. Using all is exact, but slow.",
         ),
         Slider(1, 200, log=False),
     ] = 16

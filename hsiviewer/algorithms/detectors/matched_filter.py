@@ -13,7 +13,7 @@ class MatchedFilter(SearchDetector):
 
     name = "matched-filter"
     title = "Matched filter"
-    advice = "To estimate how much of each pixel a known spectrum fills. Other odd materials can score too."
+    advice = "It estimates how much of a pixel a known spectrum fills. Other anomalies can score too."
     object_rule = ObjectRule(height=0.5, ground=0, saddle=0.5, outline=0.4, power=1)
 
     eigen_floor: EigenFloor = WHITENING_RIDGE

@@ -32,9 +32,7 @@ class Osklad(SphereDetector):
 
     name = "osklad"
     title = "OSKLAD"
-    advice = (
-        "Keeps the B features in which the background is tightest. With a linear kernel, those are bands."
-    )
+    advice = "It keeps the B features in which the background varies least. A linear kernel makes them bands."
 
     budget: Budget = None
     eigen_floor: EigenFloor = 1e-8

@@ -67,7 +67,7 @@ ScalingChoice = Annotated[
     ScalingName,
     Field(
         title="Scaling",
-        description="How bands are put on one footing: not at all, by their spread, or decorrelated too.",
+        description="Standardizing gives every band the same variance, and whitening also decorrelates them.",
     ),
 ]
 Sigma = Annotated[
@@ -75,7 +75,7 @@ Sigma = Annotated[
     Field(
         gt=0,
         title="σ",
-        description="The kernel's width, in scaled units. Smaller follows the background more closely.",
+        description="The kernel's width, after scaling. A smaller one follows the background more closely.",
     ),
     Slider(1 / 10, 10, relative=True),
 ]
@@ -90,7 +90,7 @@ SampleLimit = Annotated[
         ge=2,
         le=100_000,
         title="Training pixels",
-        description="The background is thinned to this many pixels. More is slower and steadier.",
+        description="The model learns from this many background pixels. More give a steadier, slower fit.",
     ),
     Slider(50, 4000),
 ]
@@ -99,7 +99,7 @@ SphereBound = Annotated[
     Field(
         gt=0,
         title="C",
-        description="Smaller lets more training pixels lie outside the sphere; 1 or more lets none.",
+        description="A smaller C lets more training pixels lie outside the sphere. From 1 up, none does.",
     ),
     Slider(1e-3, 1),
 ]
@@ -124,7 +124,7 @@ Gap = Annotated[
         ge=1e-6,
         le=0.5,
         title="Convergence gap",
-        description="The search stops when it is provably within this share of the optimum.",
+        description="The fit stops when it is sure to be within this fraction of the optimum.",
     ),
     Slider(1e-5, 1e-1),
 ]

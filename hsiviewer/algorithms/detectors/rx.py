@@ -22,7 +22,7 @@ class Rx(Detector):
 
     name = "rx"
     title = "RX"
-    advice = "The classic baseline: fastest, and sound when the background is one kind of ground."
+    advice = "This is the classic baseline. It is fast, and suits a background of one kind of ground."
 
     target_size: Annotated[
         int,

@@ -31,7 +31,7 @@ class Similar(SearchDetector):
 
     name = "similar"
     title = "Similar"
-    advice = "The first choice to find more like an example, or a library's material, with nothing to tune."
+    advice = "Start with this one to search for an example or a library's material. It needs no tuning."
     object_rule = ObjectRule(height=0.2, ground=0, saddle=0.4, outline=0.3, power=1)
     corrects_sensor = True
 

@@ -29,12 +29,12 @@ class Skad(SphereDetector):
 
     name = "skad"
     title = "SKAD"
-    advice = "When some bands are noisy: it blends the few random band subsets that fit the background best."
+    advice = "Use it when some bands are noisy. It blends the band subsets that fit the background best."
 
     budget: Budget = None
     subsets: Annotated[
         int,
-        Field(ge=1, le=500, title="Subsets", description="How many random band subsets compete."),
+        Field(ge=1, le=500, title="Subsets", description="How many random band subsets to choose among."),
         Slider(5, 200),
     ] = 50
     gap: Gap = 2e-3

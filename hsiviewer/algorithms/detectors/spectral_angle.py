@@ -12,7 +12,7 @@ class SpectralAngle(SearchDetector):
 
     name = "spectral-angle"
     title = "Spectral angle"
-    advice = "To map a material that fills whole pixels, in sun or shade, even if it is common in the scene."
+    advice = "Use it to map a material that fills whole pixels, in sun or shade, even a common one."
     object_rule = ObjectRule(height=0.2, ground=0, saddle=0.5, outline=0.5, power=1)
     alike = 0.2
     least_pixels = 1

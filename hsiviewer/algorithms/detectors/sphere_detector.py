@@ -80,7 +80,7 @@ def sphere_model(
 
 def search_findings(learnt: LearntWeights, gap: float) -> dict[str, Any]:
     reached = learnt.convergence[-1].gap
-    notes = (f"The search stopped at a gap of {reached:.2g}, short of {gap:g}.",) if reached > gap else ()
+    notes = (f"The fit stopped at a gap of {reached:.2g}, short of {gap:g}.",) if reached > gap else ()
     return {"convergence": learnt.convergence, "notes": notes}
 
 

@@ -18,7 +18,7 @@ class Svdd(SphereDetector):
 
     name = "svdd"
     title = "SVDD"
-    advice = "For large scenes and large backgrounds: it keeps only the pixels on the background's edge."
+    advice = "Use it for large scenes and backgrounds. It draws a boundary around the background's spectra."
 
     def fit(self, training: Training) -> Model:
         space = self._space(training)

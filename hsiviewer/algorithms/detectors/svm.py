@@ -24,7 +24,7 @@ class Svm(KernelDetector):
 
     name = "svm"
     title = "SVM"
-    advice = "To find more like this: it learns what tells your target regions from the background."
+    advice = "It learns to tell your target regions from the background, and finds more like them."
     own_rules = ("boundary",)
     # Whatever lies clearly on the targets' side is listed. Spectra unlike both classes can score about 0.
     object_rule = ObjectRule(saddle=0.25, outline=0.45, power=1, highest=0.15)

@@ -57,4 +57,4 @@ def _bands(result: Result) -> str:
 
 def _convergence(result: Result) -> str:
     gap = result.diagnostics.duality_gap
-    return "" if gap is None else f"The search ended within {max(gap, 1e-4):.2%} of the best possible fit."
+    return "" if gap is None else f"The fit ended within {max(gap, 1e-4):.2%} of the best possible fit."

@@ -25,7 +25,7 @@ from hsiviewer.work import Work, serial_blas
 
 LEAST_FOR_LOCAL = 100  # background pixels
 NO_SINGLE_MODEL = "Local training has no single model to reuse; refit on each file, or turn it off."
-NOT_ASSURED = "The background is too small to hold any out, so the false-alarm rate is not assured."
+NOT_ASSURED = "The background is too small to test on, so the false-alarm rate may not hold; draw more."
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -192,7 +192,7 @@ class DrawEllipse(DrawRectangle):
 class DrawPolygon(Tool):
     hint = (
         "Click corners or drag freehand. Enter, double-click or right-click closes; "
-        "Backspace goes back; Esc gives up."
+        "Backspace goes back; Esc cancels."
     )
     _extend = False
 
@@ -262,7 +262,7 @@ class Brush(Tool):
 
 
 class Eraser(Brush):
-    hint = "Drag to rub out parts of any region; [ and ] change the width."
+    hint = "Drag to erase parts of any region; [ and ] change the width."
     erases = True
 
 

@@ -77,7 +77,9 @@ class BatchDialog(Dialog):
         header = self.list.header()
         assert header
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.add = button("Add files…", "Any one file of each product will do.", self._ask_for_files)
+        self.add = button(
+            "Add files…", "Choose one file of each product, such as its header.", self._ask_for_files
+        )
         self.add_folder = button(
             "Add a folder…", "Add its cubes, and those in its subfolders.", self._ask_for_folder
         )

@@ -54,12 +54,16 @@ class ExportDialog(Dialog):
         }
         self.scenes = Choice(scopes, "The whole campaign, or the scene on show.", self._choose_scenes)
         self.scenes.show_value("all" if len(project.scenes) > 1 else "one")
-        self.include = Choice(INCLUDES, "Every file holds these same objects.", lambda _: self._redraw())
+        self.include = Choice(
+            INCLUDES,
+            "Choose which objects to export. Every file holds the same ones.",
+            lambda _: self._redraw(),
+        )
         remembered = settings.value("export/include", "all")
         if remembered in INCLUDES and any(review.verdict for review in self._reviews):
             self.include.show_value(remembered)
         self._suggested = self._suggestion()
-        self.folder = FolderField("Folder", "It is made if it does not exist.", self._suggested)
+        self.folder = FolderField("Folder", "The folder is created if it does not exist.", self._suggested)
         fields: dict[str, QWidget] = {"Scenes": self.scenes} if len(project.scenes) > 1 else {}
         fields |= {"Objects": self.include, "Folder": self.folder}
 
@@ -69,7 +73,9 @@ class ExportDialog(Dialog):
             self.kinds[name] = check_box(kind.label, "", partial(self._choose_kind, name))
             across, down = divmod(index, -(-len(EXPORTS) // 2))
             grid.addWidget(self.kinds[name], down, across)
-        self.legend = check_box("Colour bar under the overlay", "It is added to overlay.png.", lambda _: None)
+        self.legend = check_box(
+            "Colour bar under the overlay", "The colour bar is added to overlay.png.", lambda _: None
+        )
         self.legend.setChecked(settings.value("export/legend", False, bool))
         grid.addWidget(self.legend, down + 1, across)
 

@@ -29,7 +29,9 @@ class SubsetDialog(Dialog):
         every_band = band_ranges(range(cube.shape[2]))
         in_use = band_ranges(workspace.document.bands.tolist())
         self.area = QLineEdit(view)
-        self.area.setToolTip("Rows and columns from 0, without their ends, such as 0:40,10:90.")
+        self.area.setToolTip(
+            "Rows and columns count from 0, so 0:40,10:90 is rows 0 to 39 and columns 10 to 89."
+        )
         self.bands = QLineEdit(every_band)
         self.bands.setToolTip("Band numbers from 1, such as 5-100,120.")
         fields = {

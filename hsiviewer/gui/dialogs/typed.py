@@ -89,7 +89,7 @@ def ask_for_rectangle(parent: QWidget, workspace: Workspace, pen: Pen) -> None:
         document.add_region(shape, pen.role)
 
     view = f"{down.start}:{down.stop},{across.start}:{across.stop}"
-    Typed(parent, "Type a Rectangle", "Rows and columns, from 0, without their ends:", view, draw).open()
+    Typed(parent, "Type a Rectangle", "Rows and columns, as start:stop from 0:", view, draw).open()
 
 
 def ask_for_bands(parent: QWidget, workspace: Workspace) -> None:

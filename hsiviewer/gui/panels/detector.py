@@ -101,7 +101,7 @@ class DetectorPanel(QWidget):
             lambda on: self._document.set(local_tile=USUAL_TILE if on else None),
         )
         self.tile = NumberField(
-            "The width of a tile in pixels. Smaller follows the drift more closely.",
+            "The width of a tile in pixels. Smaller tiles follow the drift more closely.",
             Slider(16, 512),
             whole=True,
         )

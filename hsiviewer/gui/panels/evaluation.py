@@ -48,7 +48,9 @@ class EvaluationPanel(QWidget):
         )
         self.headline = label()
         self.headline.setObjectName("heading")
-        self.headline.setToolTip("A true object is found if a detection overlaps it. Others are false.")
+        self.headline.setToolTip(
+            "A true object is found if a detection overlaps it. A detection that overlaps none is false."
+        )
         self._names = label(hint=True)
         self.figures = label()
         self.notice = Notice()
@@ -149,7 +151,7 @@ class EvaluationPanel(QWidget):
             )
         figures = {name: getattr(evaluation, name) for name in PIXEL_FIGURES} if evaluation else {}
         waiting = (
-            "Say where the real anomalies are\nto measure a run against them."
+            "Load a mask of the real anomalies\nto measure a run against it."
             if self._evaluator.truth is None
             else "Press Run."
         )

@@ -34,7 +34,7 @@ class ModelPanel(QWidget):
             "Band weights", "The weight that each band was given, over the background's mean spectrum."
         )
         self.convergence = Plot(
-            "Convergence", "The bounds on the optimum at each round. The search ends when they meet."
+            "Convergence", "The bounds on the optimum at each round. The fit ends when they meet."
         )
         self.eigenvalues = Plot(
             "Eigenvalues",
@@ -45,7 +45,7 @@ class ModelPanel(QWidget):
         self.floor.label.setPosition(0.15)
         self.support = check_box(
             "Support vectors",
-            "Mark the training pixels that hold up the boundary.",
+            "Mark the support vectors, which are the training pixels that define the boundary.",
             lambda on: self._display.set_marks(support_vectors=on),
         )
         self.check = check_box(
@@ -55,12 +55,12 @@ class ModelPanel(QWidget):
         )
         self.exclude = button(
             "Exclude outliers",
-            "Make an excluded region of the outliers.",
+            "Keep the outliers out of the background. They are still searched.",
             self._runner.checker.exclude_outliers,
         )
         self.keep = button(
             "Keep chosen bands",
-            "Switch off all but the B heaviest bands, for any detector.",
+            "Use only the B bands with the greatest weights, in every detector.",
             self._keep_bands,
         )
         side = QWidget()

@@ -22,7 +22,7 @@ class OverlayPanel(QWidget):
         )
         self.colours = Choice(
             {name: name.capitalize() for name in COLOUR_MAPS},
-            "All of these suit colour-blind eyes.",
+            "All of these colour maps can be read with colour blindness.",
             lambda name: display.set_style(colour_map=name),
         )
         self.scale = Choice(

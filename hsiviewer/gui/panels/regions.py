@@ -46,7 +46,9 @@ class RegionsPanel(QWidget):
         tree.setUniformRowHeights(True)
         tree.setMinimumHeight(44)
         tree.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
-        tree.setToolTip("Double-click a region, or press Enter, to rename it. Pixels counts those with data.")
+        tree.setToolTip(
+            "Double-click a region, or press Enter, to rename it. Only pixels with data are counted."
+        )
         tree.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
         header = tree.header()
         assert header

@@ -41,8 +41,8 @@ class ThresholdRules(QWidget):
         self._dragged_from: Result | None = None
         self.rule = Choice(
             {},
-            "Objects lists whole objects that stand out. The other rules flag pixels above a threshold. "
-            "A false-alarm rate needs background regions.",
+            "The Objects rule lists whole objects that stand out. "
+            "The other rules flag pixels above a threshold. A false-alarm rate needs background regions.",
             self._choose,
         )
         self.fields = {
@@ -50,7 +50,8 @@ class ThresholdRules(QWidget):
                 "The share of the background, or of the scene, that may be flagged.", Slider(1e-5, 0.1)
             ),
             "delta": NumberField(
-                "The chance that the promised rate or bound does not hold.", Slider(1e-3, 0.5)
+                "The probability that the stated false-alarm rate or bound does not hold.",
+                Slider(1e-3, 0.5),
             ),
             "threshold": NumberField("Pixels that score above this are flagged.", None),
         }

@@ -20,7 +20,7 @@ class Welcome(QWidget):
         logo.setPixmap(QIcon(str(resource("icon.svg"))).pixmap(88, 88))
         title.setObjectName("title")
         self.demo = button(
-            "Try the demo", "Open a synthetic scene with regions ready drawn.", workspace.open_demo
+            "Try the demo", "Open a synthetic scene that has planted targets.", workspace.open_demo
         )
         self.demo.setMinimumHeight(28)
         choices = row(
