@@ -11,6 +11,8 @@ from hsiviewer.algorithms.arrays import Array, squared_norms
 
 KernelName = Literal["rbf", "linear", "polynomial"]
 SATURATION = 8.0  # past this value of ‖x−y‖²/2σ², RBF scores stop telling distances apart
+ROUNDING = 1e-6  # of the RBF exponent in float32; a smaller part of it is not worth computing
+WORTHWHILE = 0.8  # of the arithmetic; a projection must leave less than this
 
 
 class Kernel(ABC):
@@ -35,6 +37,10 @@ class Kernel(ABC):
 
     def suits_float32(self, spectra: Array) -> bool:
         return False
+
+    def against(self, anchors: Array) -> "Kernel":
+        """Returns a kernel that gives the same values against these spectra in float32, for less work."""
+        return self
 
     def __call__(self, first: Array, second: Array) -> Array:
         return self.finish(self.left(first) @ self.right(second).T)
@@ -77,10 +83,15 @@ class Rbf(Kernel):
         return self._lifted(spectra, norm_column=-2)
 
     def _lifted(self, spectra: Array, norm_column: int) -> Array:
+        lifted = self._with_room(spectra)
+        lifted[:, -2:] = 1
+        lifted[:, norm_column] = squared_norms(spectra) * (-0.5 / self.sigma**2)
+        return lifted
+
+    def _with_room(self, spectra: Array) -> Array:
+        """Returns the spectra in units of σ, and two spare columns."""
         lifted = np.empty_like(spectra, shape=(len(spectra), spectra.shape[1] + 2))  # in the same order
         np.multiply(spectra, 1 / self.sigma, out=lifted[:, :-2])
-        lifted[:, -2:] = 1
-        lifted[:, norm_column] = -0.5 * squared_norms(lifted[:, :-2])
         return lifted
 
     def finish(self, products: Array) -> Array:
@@ -99,16 +110,39 @@ class Rbf(Kernel):
 
     def suits_float32(self, spectra: Array) -> bool:
         """The exponent is a difference of squared norms, which a narrow σ makes large."""
-        return bool(np.median(squared_norms(spectra)) < 100 * self.sigma**2)
+        squares_fit = 1e-12 < self.sigma < 1e12
+        return squares_fit and bool(np.median(squared_norms(spectra)) < 100 * self.sigma**2)
+
+    def against(self, anchors: Array) -> Kernel:
+        """Spectra span few directions, and under a wide σ the weakest add only rounding error to xᵀy."""
+        count, bands = anchors.shape
+        if count < bands:  # then the axes would cost about as much as they could save
+            return self
+        variances, axes = np.linalg.eigh(anchors.T @ anchors / (count * self.sigma**2))
+        needed = axes[:, np.sqrt(np.cumsum(variances**2)) > ROUNDING]
+        if needed.shape[1] * (bands + count) > WORTHWHILE * bands * count:
+            return self
+        return _ProjectedRbf(self.sigma, np.pad(needed / self.sigma, [(0, 0), (0, 2)]))
+
+
+@dataclass(frozen=True)
+class _ProjectedRbf(Rbf):
+    """It takes xᵀy along a few axes only. The norms stay whole, so what lies off the axes still counts."""
+
+    projection: Array
+
+    def _with_room(self, spectra: Array) -> Array:
+        return np.asarray(spectra @ self.projection.astype(spectra.dtype, copy=False))
 
 
 class Anchors:
     """Training spectra, laid out to be compared with block after block of pixels."""
 
     def __init__(self, kernel: Kernel, spectra: Array, precise: bool = False) -> None:
-        self.kernel = kernel
-        self.dtype: DTypeLike = np.float32 if kernel.suits_float32(spectra) and not precise else np.float64
-        self._right = np.ascontiguousarray(kernel.right(spectra).T, self.dtype)
+        narrow = kernel.suits_float32(spectra) and not precise
+        self.kernel = kernel.against(spectra) if narrow else kernel
+        self.dtype: DTypeLike = np.float32 if narrow else np.float64
+        self._right = np.ascontiguousarray(self.kernel.right(spectra).T, self.dtype)
 
     def combine(self, spectra: Array, coefficients: Array) -> tuple[Array, Array | float]:
         """Σ_i k(x, x_i)·coefficients[i] for each row x, in float64, and the kernel's stretch."""

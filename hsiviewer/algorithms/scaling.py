@@ -29,5 +29,6 @@ class Scaling:
         if self.factor is None:
             return values
         factor = self.factor.astype(dtype, copy=False)
-        scaled: Array = values @ factor if factor.ndim == 2 else np.multiply(values, factor, out=values)
-        return scaled
+        if factor.ndim == 1:
+            return np.asarray(np.multiply(values, factor, out=values))
+        return np.asarray((factor.T @ values.T).T)  # band by band, so that a subset is quick to pick

@@ -13,6 +13,7 @@ from hsiviewer.algorithms.detectors.parameters import EigenFloor, Slider
 from hsiviewer.algorithms.diagnostics import Diagnostics
 
 STRIP_ENTRIES = 100_000  # matrix entries in flight, so that they stay in the processor's cache
+PANEL = 52  # rows of a matrix
 
 
 class LocalRx(Detector):
@@ -150,7 +151,8 @@ class _RingScorer:
             first = outer[:width, col][ring]
             np.matmul(first.T, first, out=sums[col])
         sums[:, :-1, :-1] += self.learnt
-        change = np.empty_like(sums)
+        # The factoring reads only the upper triangle, so panels of rows skip most of the lower one.
+        panels = [(span, sums[:, span, span.start :]) for span in spans(size, PANEL)]
         scores = np.empty((rows, cols))
         for row in range(rows):
             if row:
@@ -158,7 +160,9 @@ class _RingScorer:
                 moved = np.concatenate(
                     [outer[top + width], inner[top + inset], outer[top], inner[top + inset + hole]], axis=1
                 )
-                sums += np.matmul(moved.swapaxes(1, 2), moved * signs, out=change)
+                signed = moved * signs
+                for span, panel in panels:
+                    panel += moved[:, :, span].swapaxes(1, 2) @ signed[:, :, span.start :]
             scores[row] = self._distances(sums, pixels[row])
         return scores
 

@@ -18,7 +18,7 @@ from hsiviewer.algorithms.detectors.sphere_detector import (
 )
 from hsiviewer.algorithms.kernels import Anchors
 from hsiviewer.algorithms.solvers.gram import Gram, KernelGram, MixedGram
-from hsiviewer.algorithms.solvers.kernel_weights import LearntWeights, WeightSolver, resume
+from hsiviewer.algorithms.solvers.kernel_weights import LearntWeights, WeightSolver, heaviest, resume
 from hsiviewer.algorithms.solvers.sphere import Sphere
 
 DRAFT_KERNELS = 4
@@ -62,8 +62,7 @@ class Skad(SphereDetector):
         subsets = np.sort([random.permutation(bands)[:budget] for _ in range(self.subsets)])
         family = _SubsetKernels(space, subsets)
         if last:
-            heaviest = last.weights * (last.weights >= np.sort(last.weights)[-DRAFT_KERNELS:][0])
-            learnt = resume(family, heaviest / heaviest.sum(), bound, last, training.work)
+            learnt = resume(family, heaviest(last.weights, DRAFT_KERNELS), bound, last, training.work)
         else:
             search = WeightSolver(family, bound, self.gap, training.work).solve
             learnt = training.memory.recall(self._search, self, search)
@@ -101,23 +100,25 @@ class _SubsetKernels:
     def __init__(self, space: KernelSpace, subsets: Array) -> None:
         self._space = space
         self._subsets = subsets
+        self._by_band = np.ascontiguousarray(space.spectra.T)  # rows are far quicker to pick than columns
         self.size = len(subsets)
 
-    def _gram(self, subset: Array, pixels: Array | slice) -> Gram:
-        return KernelGram(self._space.kernel, self._space.spectra[pixels][:, subset], self._space.work)
+    def _gram(self, by_band: Array) -> Gram:
+        return KernelGram(self._space.kernel, by_band.T, self._space.work)
 
     def gram(self, weights: Array) -> Gram:
         used = np.flatnonzero(weights)
-        grams = self._space.work.map(lambda i: self._gram(self._subsets[i], slice(None)), list(used))
+        grams = self._space.work.map(lambda i: self._gram(self._by_band[self._subsets[i]]), list(used))
         return MixedGram(grams, weights[used], self._space.work)
 
     def spreads(self, sphere: Sphere, pixels: Array) -> tuple[Array, Array]:
         involved = np.union1d(sphere.support, pixels)
         alpha = sphere.alpha[involved]
         asked = np.searchsorted(involved, pixels)
+        by_band = self._by_band.take(involved, axis=1)
 
         def spread(subset: Array) -> tuple[float, Array]:
-            gram = self._gram(subset, involved)
+            gram = self._gram(by_band[subset])
             across = gram.times(np.flatnonzero(alpha), alpha[alpha > 0])
             return alpha @ (gram.diagonal - across), (gram.diagonal - 2 * across)[asked]
 

@@ -17,6 +17,7 @@ from hsiviewer.algorithms.solvers.sphere import Sphere, enclose
 from hsiviewer.work import Work
 
 MOST_ROUNDS = 300
+FEWEST_KERNELS = 4  # that pruning leaves; one or two random subsets can miss an object's bands
 
 
 class KernelFamily(Protocol):
@@ -61,10 +62,17 @@ class LearntWeights:
     convergence: tuple[Bounds, ...]
 
 
+def heaviest(weights: Array, count: int) -> Array:
+    """Returns the weights with all but the greatest few set to zero, and still summing to one."""
+    kept = weights.copy()
+    kept[np.argsort(-weights, kind="stable")[count:]] = 0
+    return np.asarray(kept / kept.sum())
+
+
 def resume(
     family: KernelFamily, weights: Array, bound: float, last: LearntWeights, work: Work
 ) -> LearntWeights:
-    """The sphere for these weights, solved from the last search's: a draft of what a new search finds."""
+    """Returns the sphere for these weights, solved from that of the last search."""
     alpha = last.sphere.alpha
     start = alpha if alpha.max() <= bound else None
     return replace(last, weights=weights, sphere=enclose(family.gram(weights), bound, work, start))
@@ -88,9 +96,25 @@ class WeightSolver:
         """The best convex combination of the base kernels."""
         size = self._family.size
         mixture = self.start(np.eye(size), np.full(size, 1 / size))
+        # Random subsets have much the same spread, so it is their differences that set the first step.
+        mixture = replace(mixture, damping=float(np.ptp(mixture.spreads)) or mixture.damping)
         while not self.settled(mixture, mixture.spreads.min()) and (better := self.improve(mixture)):
             mixture = better
-        return self.finish(mixture)
+        return self._pruned(self.finish(mixture))
+
+    def _pruned(self, learnt: LearntWeights) -> LearntWeights:
+        """Drops the lighter half of the kernels for as long as that brings the sphere nearer the optimum.
+
+        The search stops while weights that are on their way to zero still remain, and each costs a pass.
+        """
+        while (count := np.count_nonzero(learnt.weights)) > FEWEST_KERNELS:
+            weights = heaviest(learnt.weights, max(count // 2, FEWEST_KERNELS))
+            lighter = resume(self._family, weights, self._bound, learnt, self._work)
+            if lighter.sphere.objective >= learnt.sphere.objective:
+                break
+            last = Bounds(lighter.sphere.objective, learnt.convergence[-1].lower)
+            learnt = replace(lighter, convergence=(*learnt.convergence[:-1], last))
+        return learnt
 
     def start(self, pool: Array, shares: Array) -> Mixture:
         sphere = enclose(self._family.gram(shares @ pool), self._bound, self._work)
