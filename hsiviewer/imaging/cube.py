@@ -208,7 +208,7 @@ class Cube(Pictured):
 
     @property
     def good_bands(self) -> Array:
-        return np.setdiff1d(np.arange(self.shape[2]), self.bad_bands)
+        return np.delete(np.arange(self.shape[2]), self.bad_bands)
 
     @property
     def notes(self) -> list[str]:

@@ -1,6 +1,7 @@
 """What a candidate is made of, as a direction that can be compared with another's."""
 
 import hashlib
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -28,6 +29,14 @@ class Describer:
         self.scores = result.scores
         self._engine = result.engine
         self._known: dict[int, Array] = {}
+
+    def following(self, result: Result) -> "Describer":
+        """Returns one for a later result. It keeps what is known if both read the cube alike."""
+        if result.engine is not self._engine:
+            return Describer(result)
+        later = copy(self)
+        later.scores = result.scores
+        return later
 
     def __call__(self, rows: Array, cols: Array, work: Work | None = None) -> Array:
         """Returns (n, bands of the cube) in float32. A pixel that was not scored gets zeros."""

@@ -8,11 +8,11 @@ from PyQt6.QtGui import QColor, QLinearGradient, QPainter, QPainterPath, QPen, Q
 
 from hsiviewer.algorithms.arrays import Array
 from hsiviewer.analysis.detection.result import readable
-from hsiviewer.gui.canvas.markers import MOST_MARKS, marks_of, paint_marks
+from hsiviewer.gui.canvas.markers import marks_of, paint_marks
 from hsiviewer.gui.canvas.painting import FOOTER, INK, SHADOW, paint_plate, path_of, stroke
 from hsiviewer.gui.canvas.panes import Pane
 from hsiviewer.gui.masks.layers import AreaLayers
-from hsiviewer.gui.state.reviewer import Mark
+from hsiviewer.gui.state.reviewer import MOST_MARKS, Mark
 from hsiviewer.gui.state.workspace import Workspace
 from hsiviewer.imaging.blocks import contains, grown
 from hsiviewer.imaging.pictures.overlay import Overlay

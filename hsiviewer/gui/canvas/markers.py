@@ -1,6 +1,6 @@
 """Each object's outline and rank, drawn so that it can be seen at any zoom."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 import pyqtgraph as pg
@@ -8,13 +8,13 @@ from PyQt6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PyQt6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPainterPath, QPen, QTransform
 
 from hsiviewer.analysis.detection.detections import Detections
+from hsiviewer.analysis.review.review import Verdict
 from hsiviewer.gui.canvas.painting import SHADOW
 from hsiviewer.gui.shell.theme import VERDICT_COLOURS
-from hsiviewer.gui.state.reviewer import Mark
+from hsiviewer.gui.state.reviewer import MOST_MARKS, Mark
 from hsiviewer.imaging.blocks import Window, contains
 from hsiviewer.imaging.shapes import Pixels
 
-MOST_MARKS = 150  # the strongest in view; the overlay shows the rest
 MOST_LABELS = 40
 SMALL = 9  # screen pixels: an object no wider than this gets a ring
 RING = 9
@@ -44,15 +44,15 @@ def paint_marks(painter: QPainter, to_screen: QTransform, area: QRectF, marks: l
     font.setPointSizeF(0.85 * painter.fontInfo().pointSizeF())
     painter.setFont(font)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    metrics = QFontMetricsF(font)
     taken: list[QRectF] = []
     for mark, box in zip(marks[:MOST_LABELS], boxes, strict=False):
         text = str(mark.rank or "+")
-        metrics = QFontMetricsF(font)
         size = QSizeF(max(metrics.horizontalAdvance(text) + 7, metrics.height()), metrics.height())
         if area.intersects(box) and (plate := _free_corner(box, size, area, taken)):
             taken.append(plate)
             painter.setPen(QPen(SHADOW, 1))
-            painter.setBrush(QColor("white") if mark.chosen else _colour(mark))
+            painter.setBrush(QColor("white") if mark.chosen else _colour(mark.verdict))
             painter.drawRoundedRect(plate, 3, 3)
             painter.setPen(DARK)
             painter.drawText(plate, Qt.AlignmentFlag.AlignCenter, text)
@@ -61,25 +61,33 @@ def paint_marks(painter: QPainter, to_screen: QTransform, area: QRectF, marks: l
 
 def _paint_outline(painter: QPainter, to_screen: QTransform, mark: Mark) -> QRectF:
     """Returns the room that the object takes on the screen."""
-    path = to_screen.map(_edges(mark.outline))
-    box = path.boundingRect()
+    outline = mark.outline
+    box = to_screen.mapRect(QRectF(outline.left, outline.top, outline.cols, outline.rows))
     small = max(box.width(), box.height()) <= SMALL
     if small:
         path = QPainterPath()
         path.addEllipse(box.center(), RING, RING)
         box = path.boundingRect().adjusted(2, 2, -2, -2)
+    else:
+        path = to_screen.map(_edges(outline))
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, small)
-    width = 1.5 if small else 1
-    line = Qt.PenStyle.SolidLine if mark.listed or mark.verdict else Qt.PenStyle.DotLine
-    colour = QColor("white") if mark.chosen and not mark.verdict else _colour(mark)
-    for pen in (QPen(DARK, width + 2 + mark.chosen), QPen(colour, width + mark.chosen, line)):
+    for pen in _pens(small, mark.chosen, mark.listed, mark.verdict):
         painter.setPen(pen)
         painter.drawPath(path)
     return box
 
 
-def _colour(mark: Mark) -> QColor:
-    return QColor(VERDICT_COLOURS.get(mark.verdict, UNJUDGED))
+@cache
+def _pens(small: bool, chosen: bool, listed: bool, verdict: Verdict) -> tuple[QPen, QPen]:
+    """Returns a dark edge, and the line that goes over it."""
+    width = (1.5 if small else 1) + chosen
+    line = Qt.PenStyle.SolidLine if listed or verdict else Qt.PenStyle.DotLine
+    colour = QColor("white") if chosen and not verdict else _colour(verdict)
+    return QPen(DARK, width + 2), QPen(colour, width, line)
+
+
+def _colour(verdict: Verdict) -> QColor:
+    return QColor(VERDICT_COLOURS.get(verdict, UNJUDGED))
 
 
 def _free_corner(box: QRectF, size: QSizeF, area: QRectF, taken: list[QRectF]) -> QRectF | None:

@@ -76,7 +76,8 @@ class Cards:
             painter.fillRect(square, REJECTED_VEIL)
         scale = square.width() / extent(window)[1]
         to_card = QTransform.fromTranslate(square.left(), square.top()).scale(scale, scale)
-        path = to_card.translate(-window[1].start, -window[0].start).map(_path(outline))
+        to_card.translate(outline.left - window[1].start, outline.top - window[0].start)
+        path = to_card.map(_path(outline.moved(-outline.top, -outline.left)))  # many objects share a shape
         review = queue.findings.get(item)
         colour = QColor(VERDICT_COLOURS[review.verdict]) if review and review.verdict else QColor(*OUTLINE)
         line = Qt.PenStyle.SolidLine if record["listed"] or review else Qt.PenStyle.DotLine

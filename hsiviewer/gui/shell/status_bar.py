@@ -66,4 +66,6 @@ class StatusBar(QStatusBar):
         self.hint.setVisible(queue is None)
         self._task.setText(queue.label if queue else "")
         self.bar.setVisible(queue is not None)
+        self.bar.setUpdatesEnabled(False)  # or it would repaint the window here and now
         self.bar.setValue(round(100 * queue.progress) if queue else 0)
+        self.bar.setUpdatesEnabled(True)

@@ -15,6 +15,7 @@ from hsiviewer.analysis.recipe.bands import Bands
 from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.analysis.review.rejections import with_learnt
 from hsiviewer.analysis.review.review import Review
+from hsiviewer.gui.state.jobs import JobQueue
 from hsiviewer.gui.state.undo import FindingsEdit, RecipeEdit, Revision, UndoHistory
 from hsiviewer.imaging.cube import Cube
 from hsiviewer.imaging.mends import Mends
@@ -45,6 +46,7 @@ class Document(QObject):
         self.switching = False  # true while `switch` emits its signals
         self.truth: Truth = None
         self.history = UndoHistory(self)
+        self._closing = JobQueue(self)
         self._selected: int | None = None
         self._tuned: dict[str, Detector] = {}  # so that trying another detector loses no settings
         self._mended: dict[Mends, Cube] = {}  # scanned already, so that undoing a mend reads nothing
@@ -64,6 +66,7 @@ class Document(QObject):
         self.switching = False
 
     def _show(self, cube: Cube, project: Project, scene: str) -> None:
+        closed = [self.cube]
         self.cube = cube
         self.scene = scene
         self.recipe = project.recipe
@@ -73,6 +76,8 @@ class Document(QObject):
         self.opened.emit()
         self.cube_changed.emit()
         self.changed.emit()
+        if closed[0]:  # unmapping a flight line takes long enough to be felt, so a job lets go of it last
+            self._closing.start(lambda *_: closed.clear(), lambda _: None, lambda _: None)
 
     def set(self, **fields: Any) -> None:
         """Change the recipe. Raises InputError, and changes nothing, if a value is not allowed."""

@@ -1,5 +1,6 @@
 """Background work whose answers arrive on the window's thread."""
 
+import os
 import sys
 import threading
 import time
@@ -16,6 +17,13 @@ from hsiviewer.work import Work, submit
 Answer = TypeVar("Answer")
 Post = Callable[[Callable[[], object]], None]
 PROGRESS_INTERVAL = 0.15  # seconds; each report repaints, and so takes a core from the job
+NICENESS = 10
+
+
+def _give_way() -> None:
+    """Lets the window's thread go first when the cores are full, as Windows and macOS do by themselves."""
+    if sys.platform == "linux":  # where it applies to this thread, and to those that it starts
+        os.nice(NICENESS)
 
 
 class JobQueue(QObject):
@@ -28,7 +36,7 @@ class JobQueue(QObject):
         super().__init__(parent)
         self.label = label
         self.progress = 0.0
-        self._executor = ThreadPoolExecutor(1, "hsiviewer-job")
+        self._executor = ThreadPoolExecutor(1, "hsiviewer-job", _give_way)
         self._current: threading.Event | None = None  # the running job's cancel flag, and its identity
         self._closed = False
         self._posted.connect(self._deliver)

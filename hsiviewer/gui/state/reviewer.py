@@ -27,6 +27,8 @@ from hsiviewer.imaging.blocks import Window, contains
 from hsiviewer.imaging.shapes import Pixels
 from hsiviewer.work import Work
 
+MOST_MARKS = 150  # the strongest in view; the overlay shows the rest
+
 
 class Mark(NamedTuple):
     """An object of the open scene, as the image shows it."""
@@ -214,7 +216,7 @@ class Reviewer(QObject):
         marked = self.campaign.repeats
         fresh = result is not None and not (self._describer and self._describer.scores is result.scores)
         if result and fresh:
-            self._describer = Describer(result)
+            self._describer = self._describer.following(result) if self._describer else Describer(result)
         describer = self._describer
         show: Callable[[ReviewQueue], None] = partial(self._show, result)
 
@@ -234,6 +236,8 @@ class Reviewer(QObject):
             if result is None or describer is None:
                 return queue_with(None)
             live = undescribed(result, describer)
+            for index in range(min(len(live), MOST_MARKS)):  # so that the first painting finds them ready
+                live.outline(index)
             if fresh:  # describing them reads the cube, and the gallery need not wait for that
                 post(partial(show, queue_with(live)))
             return queue_with(live.described(work))

@@ -198,13 +198,13 @@ class Workspace(QObject):
         self.message.emit(str(error), "error")
 
     def _open_cube(self, read: Callable[[], Cube], recipe: Recipe, path: Path | None) -> None:
-        def load(work: Work, post: Post) -> tuple[Project, Cube]:
+        def load(work: Work, post: Post) -> tuple[Project, Cube, list[str]]:
             cube = self.scenes.scanned(read(), work, post)
-            return Project.of(cube, recipe), cube
+            return Project.of(cube, recipe), cube, cube.notes
 
-        def show(loaded: tuple[Project, Cube]) -> None:
-            project, cube = loaded
-            self.message.emit(" ".join(cube.notes), "info")
+        def show(loaded: tuple[Project, Cube, list[str]]) -> None:
+            project, cube, notes = loaded
+            self.message.emit(" ".join(notes), "info")
             if path:
                 self._note_recent(path)
             self._show_new(project, cube)

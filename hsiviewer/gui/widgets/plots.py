@@ -148,7 +148,11 @@ def band_axis(cube: Cube) -> tuple[Array, str]:
 def spectrum_curve(x: Array, values: Array, **style: Any) -> Any:
     """Returns a line over rising `x` that breaks at missing values and at the sensor's gaps."""
     known = np.isfinite(values)
-    return pg.PlotCurveItem(x, values, connect=joined(x) & known & np.roll(known, -1), **style)
+    curve = pg.PlotCurveItem(x, values, connect=joined(x) & known & np.roll(known, -1), **style)
+    pen = curve.opts["pen"]
+    if pen.widthF() > 1 and pen.style() == Qt.PenStyle.SolidLine:
+        curve.setSegmentedLineMode("on")  # Qt takes 40 ms to stroke a noisy spectrum as one wide path
+    return curve
 
 
 def band_edges(centres: Array) -> Array:

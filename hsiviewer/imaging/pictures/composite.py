@@ -135,7 +135,7 @@ def _read(cube: Cube, bands: Array, count: int, project: Callable[[Array], Array
 
     def fill(window: Window) -> None:
         with np.errstate(over="ignore", invalid="ignore"):  # fill values
-            values = cube.read(window, bands).astype(np.float32, copy=False)
+            values = cube.view(window, bands).astype(np.float32, copy=False)
             planes[:, *window] = np.moveaxis(project(values), 2, 0)
 
     list(work.stream(fill, strips(cube.shape, 500_000 // len(bands))))

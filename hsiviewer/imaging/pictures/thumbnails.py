@@ -3,7 +3,7 @@
 import numpy as np
 
 from hsiviewer.algorithms.arrays import Array
-from hsiviewer.imaging.blocks import Window, extent
+from hsiviewer.imaging.blocks import Window, extent, grown
 from hsiviewer.imaging.shapes import Pixels
 
 CHIP_ACROSS = 19  # image pixels at the least
@@ -25,6 +25,8 @@ def chip(picture: Array, outline: Pixels) -> Array:
     """Returns (k, k, 4) uint8: the picture in an object's `chip_window`, transparent beyond the image."""
     window = chip_window(outline)
     across = extent(window)[0]
+    if across <= MOST_CHIP_SAMPLES and grown(window, 0, picture.shape) == window:
+        return picture[window]
     samples = min(across, MOST_CHIP_SAMPLES)
     rows, cols = (span.start + (2 * np.arange(samples) + 1) * across // (2 * samples) for span in window)
     seen = np.ix_(rows.clip(0, picture.shape[0] - 1), cols.clip(0, picture.shape[1] - 1))

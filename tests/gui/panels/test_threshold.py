@@ -78,11 +78,15 @@ def test_the_top_of_a_flight_line_is_listed_before_the_rest_is_read(launch, tmp_
     analyst.open(write_envi(tmp_path, plant(blend(600, 90, 8, dtype="float32"), (40, 30), (500, 20))))
     monkeypatch.setattr("hsiviewer.gui.state.runs.runner.run", whole_run)
     monkeypatch.setattr(previews, "LONG_LINE", 0)
+    monkeypatch.setattr(previews, "FIRST_LOOK_PIXELS", 300 * 90)
+    monkeypatch.setattr(previews, "FIRST_LOOK_BANDS", 5)
     analyst.press("Ctrl+R")
     analyst.qtbot.waitUntil(lambda: analyst.runner.lister.result is not None, timeout=30_000)
     assert [(found.row, found.col) for found in analyst.runner.lister.detections] == [(40, 30)]
+    assert list(analyst.runner.lister.result.bands) == [0, 2, 4, 6]
     release.set()
     analyst.settle()
+    assert len(analyst.runner.result.bands) == 8
     assert {(found.row, found.col) for found in analyst.runner.lister.detections} == {(40, 30), (500, 20)}
     assert not np.isnan(analyst.runner.result.scores).any()
 

@@ -14,6 +14,7 @@ from hsiviewer.algorithms.thresholds import top_share_threshold
 from hsiviewer.analysis.detection.engine import Engine, Watcher
 from hsiviewer.analysis.detection.result import Result
 from hsiviewer.analysis.detection.run import run
+from hsiviewer.analysis.recipe.bands import Bands
 from hsiviewer.analysis.recipe.recipe import Recipe
 from hsiviewer.errors import InputError
 from hsiviewer.gui.state.runs.lister import listed
@@ -29,8 +30,9 @@ PREVIEW_INTERVAL = 0.15
 SUSPECTS = 1500  # of the last run's highest pixels, which a first answer rescores one by one
 SAMPLE_PIXELS = 200_000
 LONG_SCENE = 500_000  # pixels; a smaller scene is finished before an early list would be of use
-LONG_LINE = 400_000_000  # samples; in a smaller cube the first tile comes about as soon as a first look
-FIRST_LOOK_PIXELS = 30_000
+LONG_LINE = 150_000_000  # samples; in a smaller cube the first tile comes about as soon as a first look
+FIRST_LOOK_BANDS = 64  # on real scenes, so few list nearly the same objects as all
+FIRST_LOOK_PIXELS = 100_000
 FIRST_LOOK_WIDTH = 700
 
 
@@ -56,7 +58,7 @@ class Previews:
         return Watcher(view, self._offer, _suspects(self._last, view) if self._last else None, self._begin)
 
     def look_first(self, cube: Cube, view: Window, work: Work) -> None:
-        """Lists the objects at the top of the view, from that ground alone.
+        """Lists the objects at the top of the view, from that ground alone and some of the bands.
 
         The first run on a flight line must find the faults of all of it before it scores any.
         """
@@ -72,7 +74,9 @@ class Previews:
         area = Region(role="search", shapes=(Rectangle(top=top, left=left, bottom=bottom, right=right),))
         others = [region for region in recipe.setup.regions if region.role != "background"]
         with suppress(InputError):  # the whole run will say what is wrong, if anything is
-            early = run(cube, recipe.changed(regions=[area, *others]), work.part(0, 0))
+            bands = recipe.method.bands_in(cube).tolist()
+            few = Bands(indexes=tuple(bands[:: len(bands) // FIRST_LOOK_BANDS + 1]), keep_flagged=True)
+            early = run(cube, recipe.changed(regions=[area, *others], bands=few), work.part(0, 0))
             early = listed(replace(early, recipe=recipe, unfinished=True))
             self._show(Preview(ScoreImage(early.scores, early.ranked), early.threshold, early))
 

@@ -1,5 +1,6 @@
 """Scores the scene in the background, and holds the result on show."""
 
+import gc
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -212,3 +213,5 @@ def _load_libraries(*_: object) -> None:
     for name in ("scipy.ndimage", "scipy.sparse.csgraph", "scipy.special", "qpsolvers"):
         import_module(name)
     palette(OverlayStyle().colour_map)
+    if gc.get_freeze_count():  # as the application did for the other modules, or collections would be felt
+        gc.freeze()
