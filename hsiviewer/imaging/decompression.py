@@ -2,12 +2,14 @@
 
 import itertools
 import math
+import mmap
 import os
 import shutil
 import tempfile
 import threading
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -43,6 +45,7 @@ class DecompressedCache:
             self.dtype = np.dtype(np.float32)
         self.chunk = tuple(map(min, chunk, shape))  # the least that the file can read
         self.overviews: Mapping[int, Overview] = {}  # reduced copies in the file, by their step
+        self.growth = 1, 0, 2  # the axes along which chunks are joined into pieces, the cheapest first
         self._fill = fill
         self._unpacked: Array | None = None
         self._unpacking = threading.Lock()
@@ -84,7 +87,8 @@ class DecompressedCache:
         piece = self._piece()
         flat = _scratch(math.prod(self.shape) * self.dtype.itemsize).view(self.dtype)
         # A piece of a few bands would touch every page of a pixel-interleaved array.
-        samples = flat.reshape(self.shape) if piece[2] == bands else flat.reshape(rows, bands, cols).mT
+        by_band = flat.reshape(bands, rows, cols).transpose(1, 2, 0)
+        samples = flat.reshape(self.shape) if piece[2] == bands else by_band
         turns = threading.Semaphore(max(1, IN_FLIGHT // (math.prod(piece) * self.dtype.itemsize)))
 
         pieces = boxes(tuple(slice(0, n) for n in self.shape), piece)
@@ -115,7 +119,7 @@ class DecompressedCache:
         size = self.dtype.itemsize
         if piece[0] * piece[1] * self.shape[2] * size <= LARGEST_PIECE:
             piece[2] = self.shape[2]
-        for axis in (1, 0, 2):
+        for axis in self.growth:
             times = max(1, PIECE // (math.prod(piece) * size))
             piece[axis] = min(self.shape[axis], piece[axis] * times)
         return tuple(piece)
@@ -149,6 +153,10 @@ def _scratch(size: int) -> Array:
         with tempfile.TemporaryFile(dir=folder) as file:
             if reserve := getattr(os, "posix_fallocate", None):  # a disk that fills under a map is a crash
                 reserve(file.fileno(), 0, size)
-            return np.asarray(np.memmap(file, np.uint8, "r+", shape=size))
+            file.truncate(size)
+            mapping = mmap.mmap(file.fileno(), size)
     except OSError:
         raise no_room from None
+    with suppress(AttributeError, OSError):  # on Linux, it is several times quicker to fill in large pages
+        mapping.madvise(mmap.MADV_HUGEPAGE)
+    return np.frombuffer(mapping, np.uint8)

@@ -141,7 +141,8 @@ def _packed(
             return np.asarray(dataset.read([band + 1 for band in bands], out_shape=size)).transpose(1, 2, 0)
 
     packed = DecompressedCache(shape, dtype, pages[0].block, fill)
-    if overviews and len(pages) == 1:
+    if len(pages) == 1:  # its bands share one opening, and rows that are complete can be scanned at once
+        packed.growth = 1, 2, 0
         packed.overviews = dict.fromkeys(overviews, overview)
     return packed
 
