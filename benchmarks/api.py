@@ -2,11 +2,19 @@
 
 from functools import partial
 
+import h5py
+import rasterio
+
 import hsiviewer
 from hsiviewer.analysis.masks.growing import grow_object
 from hsiviewer.imaging.pictures.composite import Composite, CompositePainter, default_composite, first_picture
 from hsiviewer.imaging.spectra.noise import mean_and_noise
 from hsiviewer.work import Work
+
+LIBRARY_READS = {
+    ".tif": lambda file: rasterio.open(file).read(),
+    ".h5": lambda file: h5py.File(file)["cube"][()],
+}
 
 
 def regions(shape):
@@ -21,6 +29,8 @@ def regions(shape):
 
 def through_api(file, scratch, timed):
     timed("first picture", lambda: first_picture(hsiviewer.open_cube(file)))
+    if unpack := LIBRARY_READS.get(file.suffix):
+        timed("read by its own library", partial(unpack, file))
     cube = hsiviewer.open_cube(file)
     timed("open", cube.scan, needed=True)
     painter = CompositePainter(cube)

@@ -90,10 +90,10 @@ class Cube(Pictured):
 
     @classmethod
     def from_array(cls, values: Any) -> "Cube":
-        """NaN marks no-data, and so does the mask of a masked array."""
+        """NaN marks no-data, and so do the mask of a masked array and a border of a usual fill value."""
         if np.ma.is_masked(values):
             values = values.astype(np.result_type(values.dtype, np.float32)).filled(np.nan)
-        return cls(np.asarray(values))
+        return cls(np.asarray(values), no_data=NoData(undeclared=True, only_usual=True))
 
     def __repr__(self) -> str:
         return f"<Cube {self.name!r}: {' × '.join(map(str, self.shape))} {self.samples.dtype.name}>"

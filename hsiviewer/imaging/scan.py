@@ -27,6 +27,7 @@ class NoData:
     pixel: tuple[float, ...] = ()  # only when every band holds it: one band of real ground may be 0
     footprint: Array | None = None  # (rows, cols), true where there is data
     undeclared: bool = False  # whether to look for fill that the file does not declare
+    only_usual: bool = False  # whether to look for no other than the usual values, such as −9999
 
     def with_value(self, value: float | None) -> "NoData":
         if value is None or value in self.sample or not abs(value) < ABSURD:
@@ -158,7 +159,7 @@ class Scanner:
             self._seen += blank.size
 
     def _may_be_flat(self, probes: Array) -> Array:
-        if np.count_nonzero(self._trusted) <= FEW_BANDS:
+        if self._no_data.only_usual or np.count_nonzero(self._trusted) <= FEW_BANDS:
             return np.isin(probes[0], USUAL_FILLS)
         missing = self._no_data.missing(probes)
         return np.asarray(((probes[1:] == probes[:-1]) | missing[1:] | missing[:-1]).all(axis=0))

@@ -84,3 +84,11 @@ def test_a_grey_picture_has_no_fill(tmp_path, bands):
     stored = np.repeat(ground("u2")[..., :1], bands, axis=2)
     stored[9, 9, 0] += 100
     assert open_cube(write_envi(tmp_path, stored)).valid_mask().all()
+
+
+@pytest.mark.parametrize("fill", [-32768, -9999, 65535])
+def test_a_border_of_fill_in_an_array_scores_as_nan_does(fill):
+    filled, marked = blend(), blend()
+    filled[:6] = fill
+    marked[:6] = np.nan
+    np.testing.assert_array_equal(detect(filled).scores, detect(marked).scores)

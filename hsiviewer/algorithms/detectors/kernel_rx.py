@@ -12,6 +12,7 @@ from hsiviewer.algorithms.detectors.base import BLOCK_PIXELS, Model, Training
 from hsiviewer.algorithms.detectors.kernel_detector import KernelDetector, KernelSpace
 from hsiviewer.algorithms.detectors.parameters import EigenFloor, ScalingChoice
 from hsiviewer.algorithms.kernels import Anchors
+from hsiviewer.algorithms.memory import Memory
 from hsiviewer.algorithms.thresholds import ObjectRule
 
 MOST_PIXELS = 4000
@@ -72,17 +73,19 @@ class KernelRx(KernelDetector):
         if len(space.spectra) >= 2 * DRAFT_PIXELS:
             leading = recall("axes", space.identity, lambda: _Axes.of(space, _leading_eigenpairs))
             if CLEARANCE * leading.eigenvalues[0] < self.eigen_floor * leading.eigenvalues[-1]:
-                return self._model(space, leading)
-        return self._model(space, recall("all axes", space.identity, lambda: _Axes.of(space)))
+                return self._model(space, leading, training.memory)
+        return self._model(
+            space, recall("all axes", space.identity, lambda: _Axes.of(space)), training.memory
+        )
 
     def draft(self, training: Training) -> Model | None:
         space = self._space(training)
         if len(space.spectra) < 2 * DRAFT_PIXELS or training.memory.knows("axes", space.identity):
             return None
         few = space.thinned(DRAFT_PIXELS)
-        return self._model(few, _Axes.of(few))
+        return self._model(few, _Axes.of(few), Memory())
 
-    def _model(self, space: KernelSpace, found: _Axes) -> Model:
+    def _model(self, space: KernelSpace, found: _Axes, memory: Memory) -> Model:
         count = len(space.spectra)
         kernel = space.kernel
         eigenvalues, vectors, means = found
@@ -93,7 +96,10 @@ class KernelRx(KernelDetector):
         axes = vectors[:, kept] / np.sqrt(eigenvalues[kept])
         axes -= axes.mean(axis=0)  # as good as centring each pixel's kernel vector
         # The residual divides rounding error by the floor.
-        anchors = Anchors(kernel, space.spectra, precise=floor < 1e-6 * count or self.eigen_floor < 1e-4)
+        precise = bool(floor < 1e-6 * count or self.eigen_floor < 1e-4)
+        anchors = memory.recall(
+            "anchors", (space.identity, precise), lambda: Anchors(kernel, space.spectra, precise)
+        )
         coefficients = np.column_stack([axes, np.full(count, 1 / count)]).astype(anchors.dtype)
         origin = means @ axes
         precisions = 1 / eigenvalues[kept]

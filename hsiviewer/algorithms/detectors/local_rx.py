@@ -12,7 +12,7 @@ from hsiviewer.algorithms.detectors.base import Block, Detector, Model, Training
 from hsiviewer.algorithms.detectors.parameters import EigenFloor, Slider
 from hsiviewer.algorithms.diagnostics import Diagnostics
 
-STRIP_ENTRIES = 100_000  # matrix entries in flight, so that they stay in the processor's cache
+STRIP_ENTRIES = 200_000  # matrix entries in flight, so that they stay in the processor's cache
 PANEL = 52  # rows of a matrix
 
 
@@ -103,7 +103,7 @@ class LocalRx(Detector):
             eigenvalues_kept=kept,
             degrees_of_freedom=kept,
         )
-        block_pixels = int(np.clip(4e7 / kept**2, 256, 16384))
+        block_pixels = int(np.clip(5e7 / kept**2, 256, 16384))
         return Model(scorer, {"components": kept}, diagnostics, notes, self.outer // 2, block_pixels)
 
 

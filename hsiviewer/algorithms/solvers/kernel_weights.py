@@ -107,7 +107,7 @@ class WeightSolver:
 
         The search stops while weights that are on their way to zero still remain, and each costs a pass.
         """
-        while (count := np.count_nonzero(learnt.weights)) > FEWEST_KERNELS:
+        while (count := int(np.count_nonzero(learnt.weights))) > FEWEST_KERNELS:
             weights = heaviest(learnt.weights, max(count // 2, FEWEST_KERNELS))
             lighter = resume(self._family, weights, self._bound, learnt, self._work)
             if lighter.sphere.objective >= learnt.sphere.objective:

@@ -93,8 +93,11 @@ class Campaign:
             distinct.append(replace(objects, table=replace(objects.table, columns=columns).selected(kept)))
         return distinct
 
-    def _repeats(self) -> dict[tuple[int, int], tuple[int, int]]:
-        """Returns the part and row of the best sighting for each other one that is judged just the same."""
+    def _repeats(self) -> dict[tuple[int, int], tuple[int, int] | None]:
+        """Returns the part and row of the best sighting for each other one that is judged just the same.
+
+        An unreviewed one is a repeat whatever became of the best, as it is in the gallery.
+        """
         sightings = Sightings(
             {str(number): part.stored for number, part in enumerate(self.parts) if part.stored}
         )
@@ -110,13 +113,12 @@ class Campaign:
                 judgement = tuple(table.columns[name][row] for name in JUDGEMENT)
                 rows[(key, down, across), judgement] = number, row
                 if is_repeat[key][candidate]:
-                    weaker += [
-                        (number, row, best, judgement) for best in sightings.others(key, down, across)[:1]
-                    ]
+                    bests = sightings.others(key, down, across)[:1]
+                    weaker += [(number, row, (best, judgement), table.finding[row] < 0) for best in bests]
         return {
-            (number, row): rows[best, judgement]
-            for number, row, best, judgement in weaker
-            if (best, judgement) in rows
+            (number, row): rows.get(twin)
+            for number, row, twin, is_unreviewed in weaker
+            if is_unreviewed or twin in rows
         }
 
 

@@ -70,6 +70,12 @@ def test_local_rx_is_exact_at_edges_and_around_no_data():
         assert scores[row, col] == pytest.approx(mahalanobis(cube[row, col], ring), rel=1e-5)
 
 
+def test_local_rx_on_many_bands_is_spectral_pythons():
+    cube = blend(24, 22, 60)
+    scores = detect(cube, "local-rx", inner=3, outer=15, components=60, eigen_floor=1e-12).scores
+    np.testing.assert_allclose(scores[7:-7, 7:-7], spectral.rx(cube, window=(3, 15))[7:-7, 7:-7], rtol=1e-4)
+
+
 def test_reduced_local_rx_works_on_whitened_components_with_a_ridge():
     pixels = CUBE.reshape(-1, 8)
     variances, axes = np.linalg.eigh(np.cov(pixels.T))

@@ -109,3 +109,13 @@ def test_skad_scores_with_its_combined_kernel_and_no_single_kernel_beats_it():
 def test_a_budget_beyond_the_features_is_refused(name, kernel, noun):
     with pytest.raises(InputError, match=noun):
         plain(name, kernel=kernel, budget=50)
+
+
+def test_pruning_leaves_skad_fewer_kernels_and_a_smaller_sphere(monkeypatch):
+    cube = blend(30, 30, 120)
+    pruned = detect(cube, "skad", gap=0.02).diagnostics
+    monkeypatch.setattr("hsiviewer.algorithms.solvers.kernel_weights.FEWEST_KERNELS", 50)
+    whole = detect(cube, "skad", gap=0.02).diagnostics
+    assert 4 <= np.count_nonzero(pruned.kernel_weights) < np.count_nonzero(whole.kernel_weights)
+    assert pruned.kernel_weights.sum() == pytest.approx(1)
+    assert 0 <= pruned.duality_gap < whole.duality_gap

@@ -102,3 +102,18 @@ def test_the_command_exports_one_scene_in_full():
     assert "not written: scores-envi, mask-envi, overlay-tif, spectra" in said("--export all --out all")
     assert "choose among 'north', 'south'" in said("--scene west --out other")
     assert "need one scene's scores" in said("--export scores --out other")
+
+
+def test_an_unreviewed_sighting_that_the_gallery_hides_is_not_exported():
+    export_project(PROJECT, "out", kinds=["csv"])
+    [best] = [row["scene"] for row in table(Path("out/detections.csv")) if row["class"] == "van"]
+    project = Project.load(PROJECT)
+    rejected = Review(row=45 if best == "north" else 5, col=30, verdict="rejected")
+    scenes = [
+        scene.changed(reviews=[rejected] * (project.names[scene.id] == best)) for scene in project.scenes
+    ]
+    project.with_scenes(scenes).save(PROJECT)
+    export_project(PROJECT, "kept", include="not-rejected", kinds=["csv"])
+    places = {(row["scene"], row["row"], row["col"]) for row in table(Path("kept/detections.csv"))}
+    assert ("north", "10", "10") in places
+    assert not places & {("north", "45", "30"), ("south", "5", "30")}

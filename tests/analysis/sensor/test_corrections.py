@@ -52,7 +52,7 @@ SAMPLES = {
 LINES = {
     "whole": (np.s_[22], 0),
     "part": (np.s_[22, 5:12], 0),
-    "filled": (np.s_[22, 5:30], -9999),
+    "filled": (np.s_[22, 5:30], -50),
     "saturated": (np.s_[22, 5:30], 4095),
     "garbled": (np.s_[22], np.random.default_rng(0).uniform(0, 5000, (COLS, BANDS))),
     "column": (np.s_[:, 22], 0),
