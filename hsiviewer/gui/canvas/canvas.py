@@ -33,6 +33,7 @@ class Canvas(ZoomableView):
 
     menu_requested = pyqtSignal(object, QPoint)  # (row, col), and the place on the screen
     hovered = pyqtSignal(object)  # (row, col), or None
+    _redraw_wanted = pyqtSignal()
 
     def __init__(self, workspace: Workspace, pen: Pen, twin: bool = False) -> None:
         """The `twin` shows the earlier of two runs side by side."""
@@ -64,8 +65,10 @@ class Canvas(ZoomableView):
         self.setAcceptDrops(False)  # so that they reach the window
         self.setAccessibleName("Earlier run" if twin else "Image")
         self._document.opened.connect(lambda: self.tool.cancel())
+        self._is_redraw_due = False
+        self._redraw_wanted.connect(self._redraw, Qt.ConnectionType.QueuedConnection)
+        self._display.moved.connect(self._redraw)
         for signal in (
-            self._display.moved,
             self._display.image_changed,
             self._display.style_changed,
             self._runner.overlay_changed,
@@ -74,7 +77,7 @@ class Canvas(ZoomableView):
             workspace.comparer.changed,
             workspace.evaluator.changed,
         ):
-            signal.connect(self._redraw)
+            signal.connect(self._redraw_soon)
         for signal in (
             self._document.changed,
             self._document.selection_changed,
@@ -102,7 +105,14 @@ class Canvas(ZoomableView):
         corner = QTransform.fromScale(step, step).translate(cells[1].start, cells[0].start)
         layer.setTransform(corner.scale(1 / magnify, 1 / magnify) * self.to_screen)
 
+    def _redraw_soon(self) -> None:
+        """The end of a run sends several signals, and one drawing before the next painting serves all."""
+        if not self._is_redraw_due:
+            self._is_redraw_due = True
+            self._redraw_wanted.emit()
+
     def _redraw(self) -> None:
+        self._is_redraw_due = False
         if self._document.cube is None or (self._twin and self.isHidden()):
             return
         self._display.view = self._cells(1)

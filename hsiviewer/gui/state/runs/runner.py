@@ -96,10 +96,12 @@ class Runner(QObject):
         view = self._display.view
         last = self.result
         memory = self._memory
+        colour_map = self._display.style.colour_map
         if cube is None:
             return
 
         def score(work: Work, post: Post) -> Result:
+            palette(colour_map)  # its first use is slow
             previews = Previews(recipe, last, lambda preview: post(partial(self._show_preview, preview)))
             previews.look_first(cube, view, work)
             return run(cube, recipe, work, previews.watcher(view), memory)
