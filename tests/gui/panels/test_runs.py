@@ -83,6 +83,7 @@ def test_evaluation_against_a_mask_and_by_implants(analyst, answers, tmp_path):
     assert panel.figures.text().split()[0] == f"{roc_auc_score(truth.ravel(), result.scores.ravel()):.4f}"
     assert panel.headline.text() == "1 of 1 object found, 0 missed, 1 false"
     analyst.click(panel.outline)
+    analyst.settle()
     assert analyst.canvas.truth.image.any()
     analyst.click((45, 60))
     analyst.settle()
