@@ -37,6 +37,16 @@ class Skad(SphereDetector):
         Field(ge=1, le=500, title="Subsets", description="How many random band subsets to choose among."),
         Slider(5, 200),
     ] = 50
+    prune_to: Annotated[
+        int,
+        Field(
+            ge=1,
+            le=500,
+            title="Prune to",
+            description="Weak subsets are dropped, down to this many, if that improves the fit.",
+        ),
+        Slider(1, 200),
+    ] = 4  # one or two random subsets can miss an object's bands
     gap: Gap = 2e-3
 
     def fit(self, training: Training) -> Model:
@@ -64,8 +74,8 @@ class Skad(SphereDetector):
         if last:
             learnt = resume(family, heaviest(last.weights, DRAFT_KERNELS), bound, last, training.work)
         else:
-            search = WeightSolver(family, bound, self.gap, training.work).solve
-            learnt = training.memory.recall(self._search, self, search)
+            solver = WeightSolver(family, bound, self.gap, training.work)
+            learnt = training.memory.recall(self._search, self, lambda: solver.solve(self.prune_to))
         sphere = learnt.sphere
         used = np.flatnonzero(learnt.weights)
         support = space.spectra[sphere.support]

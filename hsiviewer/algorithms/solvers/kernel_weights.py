@@ -17,7 +17,6 @@ from hsiviewer.algorithms.solvers.sphere import Sphere, enclose
 from hsiviewer.work import Work
 
 MOST_ROUNDS = 300
-FEWEST_KERNELS = 4  # that pruning leaves; one or two random subsets can miss an object's bands
 
 
 class KernelFamily(Protocol):
@@ -92,23 +91,21 @@ class WeightSolver:
         self._work = work
         self.history: list[Bounds] = []
 
-    def solve(self) -> LearntWeights:
-        """The best convex combination of the base kernels."""
+    def solve(self, prune_to: int) -> LearntWeights:
+        """The best convex combination of the base kernels. Pruning leaves at least `prune_to` of them."""
         size = self._family.size
         mixture = self.start(np.eye(size), np.full(size, 1 / size))
-        # Random subsets have much the same spread, so it is their differences that set the first step.
-        mixture = replace(mixture, damping=float(np.ptp(mixture.spreads)) or mixture.damping)
         while not self.settled(mixture, mixture.spreads.min()) and (better := self.improve(mixture)):
             mixture = better
-        return self._pruned(self.finish(mixture))
+        return self._pruned(self.finish(mixture), prune_to)
 
-    def _pruned(self, learnt: LearntWeights) -> LearntWeights:
+    def _pruned(self, learnt: LearntWeights, fewest: int) -> LearntWeights:
         """Drops the lighter half of the kernels for as long as that brings the sphere nearer the optimum.
 
         The search stops while weights that are on their way to zero still remain, and each costs a pass.
         """
-        while (count := int(np.count_nonzero(learnt.weights))) > FEWEST_KERNELS:
-            weights = heaviest(learnt.weights, max(count // 2, FEWEST_KERNELS))
+        while (count := int(np.count_nonzero(learnt.weights))) > fewest:
+            weights = heaviest(learnt.weights, max(count // 2, fewest))
             lighter = resume(self._family, weights, self._bound, learnt, self._work)
             if lighter.sphere.objective >= learnt.sphere.objective:
                 break

@@ -24,6 +24,10 @@ def recipe_from_format_1(old: Fields) -> Fields:
         roles = [region.get("role", "background") for region in setup.get("regions", [])]
         method["rule"] = "false-alarm" if "background" in roles else "top-share"
     method["sensor_corrections"] = False
+    detector = method.get("detector")
+    if isinstance(detector, dict) and detector.get("name") == "skad":
+        # It was never pruned, and must give the same scores again.
+        method["detector"] = detector | {"prune_to": detector.get("subsets", 50)}
     if method.pop("reuse_model", False):
         return {"method": method, "setup": setup | {"regions": []}, "fitted_on": setup}
     return {"method": method, "setup": setup}

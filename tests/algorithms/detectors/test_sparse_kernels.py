@@ -111,11 +111,10 @@ def test_a_budget_beyond_the_features_is_refused(name, kernel, noun):
         plain(name, kernel=kernel, budget=50)
 
 
-def test_pruning_leaves_skad_fewer_kernels_and_a_smaller_sphere(monkeypatch):
+def test_pruning_leaves_skad_fewer_kernels_and_a_smaller_sphere():
     cube = blend(30, 30, 120)
     pruned = detect(cube, "skad", gap=0.02).diagnostics
-    monkeypatch.setattr("hsiviewer.algorithms.solvers.kernel_weights.FEWEST_KERNELS", 50)
-    whole = detect(cube, "skad", gap=0.02).diagnostics
+    whole = detect(cube, "skad", gap=0.02, prune_to=50).diagnostics
     assert 4 <= np.count_nonzero(pruned.kernel_weights) < np.count_nonzero(whole.kernel_weights)
     assert pruned.kernel_weights.sum() == pytest.approx(1)
     assert 0 <= pruned.duality_gap < whole.duality_gap

@@ -36,6 +36,13 @@ def test_format_1_keeps_the_rule_that_it_implied(regions, rule):
     assert Recipe.from_json(json.dumps({"format": 1, "regions": regions})).method.rule == rule
 
 
+@pytest.mark.parametrize("stated", [{}, {"subsets": 80}])
+def test_skad_of_format_1_is_not_pruned(stated):
+    old = {"format": 1, "detector": {"name": "skad"} | stated}
+    skad = Recipe.from_json(json.dumps(old)).method.detector
+    assert skad.prune_to == skad.subsets == stated.get("subsets", 50)
+
+
 def test_the_regions_of_a_reused_model_stay_with_its_scene():
     recipe = Recipe.from_json(json.dumps({"regions": [{"shapes": [BOX]}], "reuse_model": True}))
     assert recipe.fitted_on.has("background")
