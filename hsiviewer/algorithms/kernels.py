@@ -11,7 +11,7 @@ from hsiviewer.algorithms.arrays import Array, squared_norms
 
 KernelName = Literal["rbf", "linear", "polynomial"]
 SATURATION = 8.0  # past this value of ‖x−y‖²/2σ², RBF scores stop telling distances apart
-ROUNDING = 1e-6  # of the RBF exponent in float32; a smaller part of it is not worth computing
+ROUNDING = 3e-7  # of the RBF exponent in float32; a smaller part of it is not worth computing
 WORTHWHILE = 0.8  # of the arithmetic; a projection must leave less than this
 
 
