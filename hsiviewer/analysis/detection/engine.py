@@ -28,10 +28,11 @@ from hsiviewer.imaging.blocks import (
     within,
 )
 from hsiviewer.imaging.cube import Cube
-from hsiviewer.work import Work
+from hsiviewer.work import Work, core_count
 
 PILOT_PIXELS = 3000
 COARSE_PIXELS = 12_000
+SMALLEST_SHARE = 256**2  # pixels for one core; in smaller tiles, the margins cost more than is gained
 LARGEST_SCORE = float(np.finfo(np.float32).max)
 
 
@@ -148,7 +149,12 @@ class Engine:
         return Block(values, valid, self.usable[outer], within(window, outer), wanted[window])
 
     def _windows(self, model: Model, area: Window) -> list[Window]:
-        return _cut(squares if model.halo else strips, area, self.block_pixels or model.block_pixels)
+        pixels = self.block_pixels or model.block_pixels
+        if not model.halo:
+            return _cut(strips, area, pixels)
+        # One large tile would leave every other core idle.
+        share = max(math.prod(extent(area)) // core_count(), SMALLEST_SHARE)
+        return _cut(squares, area, min(pixels, share))
 
     def _stream(
         self, model: Model, windows: list[Window], wanted: Array, work: Work

@@ -140,6 +140,18 @@ def test_blocks_leave_no_seams(size):
     np.testing.assert_allclose(many, one, atol=1e-4, rtol=1e-4)
 
 
+def test_the_number_of_cores_does_not_change_the_list(monkeypatch):
+    cube = plant(landscape(300, 320), (149, 159), (40, 160))
+    results = []
+    for cores in (1, 8):
+        monkeypatch.setattr("hsiviewer.analysis.detection.engine.core_count", lambda cores=cores: cores)
+        results.append(hsiviewer.detect(cube))
+    alone, shared = results
+    assert alone.mask[149, 159]
+    np.testing.assert_array_equal(shared.mask, alone.mask)
+    np.testing.assert_allclose(shared.scores, alone.scores, atol=1e-4, rtol=1e-4)
+
+
 def test_a_border_of_no_data_changes_nothing_away_from_it():
     cube = landscape(120, 130)
     framed = np.pad(cube, [(9, 30), (30, 2), (0, 0)], constant_values=np.nan)
