@@ -8,6 +8,7 @@ Answer = QMessageBox.StandardButton
 
 KILLED = """
 import sys
+from contextlib import suppress
 from pathlib import Path
 from PyQt6.QtWidgets import QApplication
 from tests.gui.conftest import Analyst
@@ -22,7 +23,12 @@ analyst.run()
 analyst.visit(45, 60)
 analyst.note("kept")
 memory = Path(sys.argv[1], "memory")
-analyst.qtbot.waitUntil(lambda: any("kept" in file.read_text() for file in memory.glob("*.hsiproj")))
+
+def is_saved():
+    with suppress(PermissionError):  # Windows refuses to open a file while it is being replaced
+        return any("kept" in file.read_text() for file in memory.glob("*.hsiproj"))
+
+analyst.qtbot.waitUntil(is_saved)
 print("saved", flush=True)
 app.exec()
 """
